@@ -84,7 +84,7 @@ TEST_F(BlameCommand, ARangeWithoutWaitsIsNoAllClear) {
 }
 
 TEST_F(BlameCommand, PerfAndLttngStacksGiveTheSameScores) {
-  const testing::Scenario scenario{.stacks = true};
+  const testing::Scenario scenario{.frames = 8};
   testing::write_ctf(scenario, file("ctf"));
   testing::write_perf(scenario, file("same.data"));
   const Json lttng = parse_json(run_patlab({"blame", file("ctf"), "--kind", "sched", "--json"}).out, "blame");

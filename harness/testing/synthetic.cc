@@ -26,7 +26,6 @@ enum Kind : U32 { kIrqEntry, kWaking, kWakeup, kIrqExit, kSwitch, kKinds };
 constexpr const char* kNames[] = {"irq_handler_entry", "sched_waking", "sched_wakeup", "irq_handler_exit",
                                   "sched_switch"};
 constexpr Nanos kTurn = 100 * kMicrosecond;
-constexpr int kThreads = 8;
 
 struct Step {
   Kind kind;
@@ -39,9 +38,11 @@ struct Step {
 Nanos start_of(U64 turn) { return 100 * kSecond + static_cast<Nanos>(turn) * kTurn; }
 
 // Times are whole microseconds, as in ftrace's text, and uneven, so that the CPUs interleave.
-Step step(U64 turn, int cpu, U32 kind) {
+Step step(const Scenario& scenario, U64 turn, int cpu, U32 kind) {
   const U64 jitter = ((turn * kKinds + kind) * 2654435761U + cpu * 40503U) * 0x9E3779B97F4A7C15 >> 60;
-  const auto thread = [&](U64 at) { return 1000 + cpu * kThreads + static_cast<int>(at % kThreads); };
+  const auto thread = [&](U64 at) {
+    return 1000 + cpu * scenario.threads + static_cast<int>(at % scenario.threads);
+  };
   return {static_cast<Kind>(kind), start_of(turn) + static_cast<Nanos>(20 * kind + jitter) * kMicrosecond,
           cpu, thread(turn), thread(turn + 1)};
 }
@@ -52,9 +53,13 @@ Name name_of(int tid) {
   return name;
 }
 
-// Eight frames, of which three vary with the turn.
-std::array<U64, 8> stack_of(U64 turn) {
-  return {0x1000, 0x2000, 0x3000 + turn % 7, 0x4000 + turn % 5, 0x5000 + turn % 3, 0x6000, 0x7000, 0x8000};
+// Three of the frames vary with the turn.
+std::vector<U64> stack_of(const Scenario& scenario, U64 turn) {
+  const std::array<U64, 5> moves = {0, 0, turn % 7, turn % 5, turn % 3};
+  std::vector<U64> frames(scenario.frames);
+  for (std::size_t i = 0; i < frames.size(); ++i)
+    frames[i] = 0x1000 * (i + 1) + (i < moves.size() ? moves[i] : 0);
+  return frames;
 }
 
 // Calls on_buffer(cpu, first turn, end turn), as the buffers would fill.
@@ -102,7 +107,7 @@ trace {
   major = 1; minor = 8; byte_order = le; uuid = "00000000-0000-4000-8000-000000000001";
   packet.header := struct { u32 magic; u32 stream_id; u64 stream_instance_id; };
 };
-env { hostname = "bench"; domain = "kernel"; kernel_release = "6.1.0"; tracer_name = "lttng-modules"; };
+env { hostname = "bench"; TRACER };
 clock { name = "monotonic"; freq = 1000000000; offset = 1700000000000000000; };
 typealias integer { size = 64; align = 8; signed = false; map = clock.monotonic.value; } := time64;
 stream {
@@ -120,6 +125,9 @@ stream {
   } align(8);
   EVENT_CONTEXT
 };
+)";
+
+constexpr std::string_view kKernelEvents = R"(
 struct wake { chr _comm[16]; i32 _tid; i32 _prio; i32 _target_cpu; };
 event { name = "irq_handler_entry"; id = 0; stream_id = 0; fields := struct { i32 _irq; string _name; }; };
 event { name = "sched_waking"; id = 1; stream_id = 0; fields := struct wake; };
@@ -133,6 +141,36 @@ event {
   };
 };
 )";
+
+constexpr std::string_view kLogEvent = R"(
+event {
+  name = "app:log"; id = 0; stream_id = 0;
+  fields := struct { string _logger; string _file; i32 _line; string _function; string _message; };
+};
+)";
+
+// Calls put_event(events, step, turn) for each event, and wraps those of a buffer in a packet.
+void write_packets(const Scenario& scenario, const fs::path& folder, const auto& put_event) {
+  each_buffer(scenario, [&](int cpu, U64 first, U64 end) {
+    std::string events;
+    for (U64 i = first * kKinds; i < end * kKinds; ++i)
+      put_event(events, step(scenario, i / kKinds, cpu, i % kKinds), i / kKinds);
+    constexpr U64 kHeaderBytes = 68;
+    const U64 bits = 8 * (kHeaderBytes + events.size());
+    std::string packet;
+    put(packet, U32{0xC1FC1FC1}, U32{0}, static_cast<U64>(cpu), start_of(first), start_of(end), bits, bits,
+        first / scenario.turns_in_a_buffer, U64{0}, cpu);
+    append(folder / fmt::format("channel_{}", cpu), packet + events);
+  });
+}
+
+void write_metadata(const fs::path& folder, const char* tracer, const char* context,
+                    std::string_view events) {
+  fs::create_directories(folder);
+  write_file(folder / "metadata",
+             absl::StrReplaceAll(std::string(kMetadata), {{"TRACER", tracer}, {"EVENT_CONTEXT", context}})
+                 .append(events));
+}
 
 std::vector<trace::perf::Writer::Format> formats() {
   struct Member {
@@ -197,44 +235,49 @@ void compress(ZSTD_CCtx* stream, trace::perf::Writer& writer) {
 }  // namespace
 
 void write_ctf(const Scenario& scenario, const fs::path& folder) {
-  fs::create_directories(folder);
-  const char* context =
-      scenario.stacks ? "event.context := struct { u32 __length; u64 _callstack_user[__length]; };" : "";
-  write_file(folder / "metadata", absl::StrReplaceAll(std::string(kMetadata), {{"EVENT_CONTEXT", context}}));
-  each_buffer(scenario, [&](int cpu, U64 first, U64 end) {
-    std::string events;
-    for (U64 i = first * kKinds; i < end * kKinds; ++i) {
-      Step at = step(i / kKinds, cpu, i % kKinds);
-      if (scenario.relay) at.kind = std::array{kIrqEntry, kIrqExit, kWaking, kWakeup, kSwitch}[at.kind];
-      at.kind == kIrqExit ? put(events, char{31}, U32{40}, at.time)
-                          : put(events, static_cast<U32>(at.kind | at.time << 5));
-      if (scenario.stacks) put(events, U32{8}, stack_of(i / kKinds));
-      put_payload(events, at, true);
-    }
-    constexpr U64 kHeaderBytes = 68;
-    const U64 bits = 8 * (kHeaderBytes + events.size());
-    std::string packet;
-    put(packet, U32{0xC1FC1FC1}, U32{0}, static_cast<U64>(cpu), start_of(first), start_of(end), bits, bits,
-        first / scenario.turns_in_a_buffer, U64{0}, cpu);
-    append(folder / fmt::format("channel_{}", cpu), packet + events);
+  write_metadata(
+      folder, R"(domain = "kernel"; kernel_release = "6.1.0"; tracer_name = "lttng-modules";)",
+      scenario.frames > 0 ? "event.context := struct { u32 __length; u64 _callstack_user[__length]; };" : "",
+      kKernelEvents);
+  write_packets(scenario, folder, [&](std::string& events, Step at, U64 turn) {
+    if (scenario.relay) at.kind = std::array{kIrqEntry, kIrqExit, kWaking, kWakeup, kSwitch}[at.kind];
+    at.kind == kIrqExit ? put(events, char{31}, U32{40}, at.time)
+                        : put(events, static_cast<U32>(at.kind | at.time << 5));
+    if (scenario.frames > 0) put(events, scenario.frames);
+    for (const U64 frame : stack_of(scenario, turn)) put(events, frame);
+    put_payload(events, at, true);
+  });
+}
+
+void write_strings(const Scenario& scenario, const fs::path& folder) {
+  write_metadata(folder, R"(domain = "ust"; tracer_name = "lttng-ust";)",
+                 "event.context := struct { i32 _vtid; chr _procname[16]; };", kLogEvent);
+  write_packets(scenario, folder, [&](std::string& events, const Step& at, U64 turn) {
+    const auto text = [&](std::string_view words) { put(events += words, char{0}); };
+    put(events, static_cast<U32>(at.time << 5), at.running, name_of(at.running));
+    text("shop.orders");
+    text(fmt::format("src/orders/{}.cc", kNames[at.kind]));
+    put(events, static_cast<int>(turn % 900));
+    text(kNames[turn % kKinds]);
+    text(fmt::format("GET /orders/{} by \"{}\"{:.>{}}", turn, at.next, "", at.time / kMicrosecond % 48));
   });
 }
 
 void write_perf(const Scenario& scenario, const fs::path& file, bool compressed) {
   const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> stream(ZSTD_createCCtx(), ZSTD_freeCCtx);
   trace::perf::Writer writer;
-  writer.with_callchains = scenario.stacks;
+  writer.with_callchains = scenario.frames > 0;
   writer.header(formats(),
                 {.host = "bench", .kernel_release = "6.1.0", .cpus = scenario.cpus, .machine = "x86_64"},
                 CLOCK_MONOTONIC);
-  for (int tid = 1000; tid < 1000 + scenario.cpus * kThreads; ++tid)
+  for (int tid = 1000; tid < 1000 + scenario.cpus * scenario.threads; ++tid)
     writer.comm({.pid = tid, .tid = tid}, name_of(tid).data());
   write_file(file, std::exchange(writer.bytes, ""));
   each_buffer(scenario, [&](int cpu, U64 first, U64 end) {
     for (U64 i = first * kKinds; i < end * kKinds; ++i) {
-      const Step at = step(i / kKinds, cpu, i % kKinds);
+      const Step at = step(scenario, i / kKinds, cpu, i % kKinds);
       writer.sample(at.kind + 1, {at.time, static_cast<U32>(cpu), at.running, at.running}, raw_of(at),
-                    stack_of(i / kKinds));
+                    stack_of(scenario, i / kKinds));
     }
     if (compressed) compress(stream.get(), writer);
     if (cpu + 1 == scenario.cpus) writer.end_round();
@@ -242,9 +285,11 @@ void write_perf(const Scenario& scenario, const fs::path& file, bool compressed)
   });
 }
 
-// Version 6, with a ring buffer page for each turn.
+// Version 6.
 void write_trace_dat(const Scenario& scenario, const fs::path& file) {
   constexpr U32 kPage = 4096;
+  constexpr U64 kTurnsInAPage = 16;
+  const U64 pages = (scenario.turns + kTurnsInAPage - 1) / kTurnsInAPage;  // On each CPU.
   std::string out = "\x17\x08\x44tracing6";
   const auto sized = [&](std::string_view text) { put(out, U64{text.size()}) += text; };
   put(out, char{0}, char{0}, char{8}, kPage, "header_page");
@@ -256,27 +301,26 @@ void write_trace_dat(const Scenario& scenario, const fs::path& file) {
   }
   put(out, U32{0}, U32{0});
   std::string names;
-  for (int tid = 1000; tid < 1000 + scenario.cpus * kThreads; ++tid)
+  for (int tid = 1000; tid < 1000 + scenario.cpus * scenario.threads; ++tid)
     names += fmt::format("{0} job {0}\n", tid);
   sized(names);
   put(out, scenario.cpus, "flyrecord");
   const U64 start = (out.size() / kPage + 2) * kPage;
-  for (int cpu = 0; cpu < scenario.cpus; ++cpu)
-    put(out, start + cpu * scenario.turns * kPage, scenario.turns * kPage);
-  for (U64 page = 0; page < scenario.cpus * scenario.turns; ++page) {
-    const U64 turn = page % scenario.turns;
+  for (int cpu = 0; cpu < scenario.cpus; ++cpu) put(out, start + cpu * pages * kPage, pages * kPage);
+  for (U64 page = 0; page < scenario.cpus * pages; ++page) {
+    const U64 first = page % pages * kTurnsInAPage;
     std::string events;
-    Nanos last = start_of(turn);
-    for (U32 kind = 0; kind < kKinds; ++kind) {
-      const Step at = step(turn, static_cast<int>(page / scenario.turns), kind);
+    Nanos last = start_of(first);
+    for (U64 i = first * kKinds; i < std::min(scenario.turns, first + kTurnsInAPage) * kKinds; ++i) {
+      const Step at = step(scenario, i / kKinds, static_cast<int>(page / pages), i % kKinds);
       std::string raw = raw_of(at);
       raw.resize((raw.size() + 3) / 4 * 4);
       put(events, static_cast<U32>(raw.size() / 4 | (at.time - std::exchange(last, at.time)) << 5)) += raw;
     }
     out.resize(start + page * kPage);
-    put(out, start_of(turn), U64{events.size()}) += events;
+    put(out, start_of(first), U64{events.size()}) += events;
   }
-  out.resize(start + scenario.cpus * scenario.turns * kPage);
+  out.resize(start + scenario.cpus * pages * kPage);
   write_file(file, out);
 }
 
@@ -284,7 +328,7 @@ void write_ftrace(const Scenario& scenario, const fs::path& file) {
   std::string text = "# tracer: nop\n#\n";
   std::vector<Step> steps(scenario.cpus);
   for (U64 i = 0; i < scenario.turns * kKinds; ++i) {
-    for (int cpu = 0; cpu < scenario.cpus; ++cpu) steps[cpu] = step(i / kKinds, cpu, i % kKinds);
+    for (int cpu = 0; cpu < scenario.cpus; ++cpu) steps[cpu] = step(scenario, i / kKinds, cpu, i % kKinds);
     std::ranges::stable_sort(steps, {}, &Step::time);
     for (const Step& at : steps) {
       text += fmt::format("        job {0}-{0}    [{1:03}] {2} {3}.{4:06}: {5}: ", at.running, at.cpu,
