@@ -8,7 +8,7 @@ set(common_headers
 file(CONFIGURE OUTPUT empty.cc CONTENT "")
 foreach(kind IN ITEMS product test)
   add_library(${kind}_headers OBJECT EXCLUDE_FROM_ALL "${PROJECT_BINARY_DIR}/empty.cc")
-  target_link_libraries(${kind}_headers PRIVATE fmt::fmt nlohmann_json::nlohmann_json absl::strings)
+  target_link_libraries(${kind}_headers PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
   target_precompile_headers(${kind}_headers PRIVATE ${common_headers})
 endforeach()
 target_compile_options(test_headers PRIVATE -O0)

@@ -1,2 +1,2 @@
-pkg_check_modules(guest_libraries REQUIRED IMPORTED_TARGET libarchive libxxhash)
-patlab_library(guest patlab::record PkgConfig::guest_libraries)
+patlab_library(guest patlab::record)
+patlab_link_archives(patlab_guest PRIVATE libxxhash)

@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/late_library.h"
 
 namespace patlab::guest {
 namespace fs = std::filesystem;
@@ -19,6 +20,25 @@ namespace {
 const std::vector<std::string> kDrivers = {"virtio_ring",           "virtio",     "virtio_pci_modern_dev",
                                            "virtio_pci_legacy_dev", "virtio_pci", "virtio_blk",
                                            "virtio_console",        "overlay"};
+
+struct ArchiveWriting : LateLibrary {
+  ArchiveWriting() : LateLibrary("libarchive.so.13") {}
+
+  PATLAB_LATE(archive_write_new);
+  PATLAB_LATE(archive_write_free);
+  PATLAB_LATE(archive_error_string);
+  PATLAB_LATE(archive_entry_new);
+  PATLAB_LATE(archive_entry_free);
+  PATLAB_LATE(archive_entry_set_pathname);
+  PATLAB_LATE(archive_entry_set_mode);
+  PATLAB_LATE(archive_entry_set_nlink);
+  PATLAB_LATE(archive_entry_set_size);
+  PATLAB_LATE(archive_write_header);
+  PATLAB_LATE(archive_write_data);
+  PATLAB_LATE(archive_write_set_format_cpio_newc);
+  PATLAB_LATE(archive_write_open_filename);
+  PATLAB_LATE(archive_write_close);
+};
 
 }  // namespace
 
@@ -58,22 +78,23 @@ exec /busybox switch_root /new /bin/sh -c 'until [ -e /dev/vport*p1 ]; do sleep 
 }
 
 void write_initramfs(const fs::path& tree, const fs::path& file) {
-  const std::unique_ptr<archive, int (*)(archive*)> cpio(archive_write_new(), archive_write_free);
+  const ArchiveWriting lib;
+  const std::unique_ptr<archive, int (*)(archive*)> cpio(lib.archive_write_new(), lib.archive_write_free);
   const auto require = [&](la_ssize_t result) {
-    if (result < 0) fail("{}: {}", file.string(), archive_error_string(cpio.get()));
+    if (result < 0) fail("{}: {}", file.string(), lib.archive_error_string(cpio.get()));
   };
   const auto add = [&](const std::string& name, const std::string& bytes) {
-    const std::unique_ptr<archive_entry, void (*)(archive_entry*)> entry(archive_entry_new(),
-                                                                         archive_entry_free);
-    archive_entry_set_pathname(entry.get(), name.c_str());
-    archive_entry_set_mode(entry.get(), AE_IFREG | 0755);
-    archive_entry_set_nlink(entry.get(), 1);
-    archive_entry_set_size(entry.get(), static_cast<la_int64_t>(bytes.size()));
-    require(archive_write_header(cpio.get(), entry.get()));
-    require(archive_write_data(cpio.get(), bytes.data(), bytes.size()));
+    const std::unique_ptr<archive_entry, void (*)(archive_entry*)> entry(lib.archive_entry_new(),
+                                                                         lib.archive_entry_free);
+    lib.archive_entry_set_pathname(entry.get(), name.c_str());
+    lib.archive_entry_set_mode(entry.get(), AE_IFREG | 0755);
+    lib.archive_entry_set_nlink(entry.get(), 1);
+    lib.archive_entry_set_size(entry.get(), static_cast<la_int64_t>(bytes.size()));
+    require(lib.archive_write_header(cpio.get(), entry.get()));
+    require(lib.archive_write_data(cpio.get(), bytes.data(), bytes.size()));
   };
-  require(archive_write_set_format_cpio_newc(cpio.get()));
-  require(archive_write_open_filename(cpio.get(), file.c_str()));
+  require(lib.archive_write_set_format_cpio_newc(cpio.get()));
+  require(lib.archive_write_open_filename(cpio.get(), file.c_str()));
   add("init", init_script());
   add("busybox", read_file(tree / "usr/bin/busybox"));
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(tree / "usr/lib/modules")) {
@@ -81,7 +102,7 @@ void write_initramfs(const fs::path& tree, const fs::path& file) {
       add(entry.path().filename(), read_file(entry.path()));
     }
   }
-  require(archive_write_close(cpio.get()));
+  require(lib.archive_write_close(cpio.get()));
 }
 
 }  // namespace patlab::guest

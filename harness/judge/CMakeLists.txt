@@ -1,4 +1,2 @@
 patlab_library(judge SELF_REGISTERING patlab::detect patlab::logic)
-
-find_library(XXHASH_ARCHIVE libxxhash.a REQUIRED)
-target_link_libraries(patlab_judge PRIVATE "${XXHASH_ARCHIVE}")
+patlab_link_archives(patlab_judge PRIVATE libxxhash)

@@ -57,8 +57,11 @@ Json violation_json(const logic::Spec& spec, const logic::Violation& violation) 
 
 std::vector<logic::ShippedSpec> specs_of(std::string_view pattern) {
   std::vector<logic::ShippedSpec> specs = logic::shipped_specs();
-  std::erase_if(specs,
-                [&](const auto& spec) { return logic::read_spec(spec.file).declared.pattern != pattern; });
+  // Parsing them all would take most of `explain`'s time.
+  std::erase_if(specs, [&](const auto& spec) {
+    return read_file(spec.file).find(pattern) == std::string::npos ||
+           logic::read_spec(spec.file).declared.pattern != pattern;
+  });
   std::ranges::stable_partition(specs, [&](const auto& spec) { return spec.name == pattern; });
   return specs;
 }

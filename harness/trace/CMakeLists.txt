@@ -1,6 +1,4 @@
-# Each shared library adds to the start of every command. So zstd is static, and libarchive and libtracecmd
-# are loaded by the commands that need them.
-find_library(ZSTD_ARCHIVE libzstd.a REQUIRED)
 pkg_check_modules(TRACECMD REQUIRED libtracecmd libtraceevent libtracefs)
-patlab_library(trace patlab::base ${ZSTD_ARCHIVE} ${CMAKE_DL_LIBS})
+patlab_library(trace patlab::base)
+patlab_link_archives(patlab_trace PUBLIC libzstd)
 target_include_directories(patlab_trace SYSTEM PRIVATE ${TRACECMD_INCLUDE_DIRS})

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "base/fd.h"
+#include "base/late_library.h"
 #include "trace/bounds.h"
-#include "trace/late_library.h"
 #include "trace/naming.h"
 
 namespace patlab::trace {

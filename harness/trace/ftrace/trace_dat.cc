@@ -12,9 +12,9 @@
 
 #include "base/fd.h"
 #include "base/files.h"
+#include "base/late_library.h"
 #include "trace/bounds.h"
 #include "trace/ftrace/ftrace.h"
-#include "trace/late_library.h"
 #include "trace/naming.h"
 #include "trace/perf/perf.h"
 #include "trace/perf/writer.h"

@@ -4,10 +4,9 @@
 
 #include "base/error.h"
 
-namespace patlab::trace {
+namespace patlab {
 
-// A shared library that is loaded when it is first needed, and stays. Linking libarchive and libtracecmd,
-// with the dozen libraries that they need, would add milliseconds to every command.
+// A shared library that is loaded when it is first needed, and stays.
 class LateLibrary {
  public:
   explicit LateLibrary(const char* soname) : handle_(dlopen(soname, RTLD_NOW)) {
@@ -30,7 +29,7 @@ class LateLibrary {
   void* handle_;
 };
 
-}  // namespace patlab::trace
+}  // namespace patlab
 
 // In a class derived from LateLibrary: a member to call in place of the function that a header declares.
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name.
