@@ -9,6 +9,7 @@
 #include "detect/causes.h"
 #include "detect/detector.h"
 #include "detect/hot_functions.h"
+#include "detect/shared_pass.h"
 
 namespace patlab::detect {
 namespace {
@@ -52,10 +53,11 @@ Outcome conclude(const Running& running) {
 }
 
 Diagnosis diagnose_host(const trace::Trace& trace, const Settings& settings,
-                        const std::vector<std::string>& only) {
+                        const std::vector<std::string>& only, const Listener& listener) {
   Diagnosis diagnosis{.clock = std::string(trace.clock())};
   model::Model model(trace);
   std::vector<Running> all = start(model, settings, only);
+  if (listener) listener(model);
   model.losses.connect([&](const trace::Loss& loss) {
     diagnosis.losses.add(loss);
     for (Running& running : all) {
@@ -129,12 +131,17 @@ const Outcome* Diagnosis::outcome(std::string_view pattern) const {
 
 Diagnosis diagnose(const trace::Trace& trace, const Settings& settings,
                    const std::vector<std::string>& only) {
+  return diagnose_with({}, trace, settings, only);
+}
+
+Diagnosis diagnose_with(const Listener& listener, const trace::Trace& trace, const Settings& settings,
+                        const std::vector<std::string>& only) {
   const std::vector<trace::Trace> hosts = trace.split_by_host();
-  if (hosts.size() == 1) return diagnose_host(trace, settings, only);
+  if (hosts.size() == 1) return diagnose_host(trace, settings, only, listener);
   Diagnosis all{.clock = std::string(trace.clock())};
   for (const trace::Trace& host : hosts) {
     const auto named = std::ranges::max(host.sources(), {}, &trace::Source::host);
-    add_host(all, diagnose_host(host, settings, only), named.host);
+    add_host(all, diagnose_host(host, settings, only, listener), named.host);
   }
   rank_and_link(all.findings);
   return all;

@@ -1,10 +1,23 @@
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "runtime/inducer.h"
 #include "runtime/memory.h"
 
 namespace patlab::workloads {
 namespace {
+
+// For the picture: how much is free in blocks of each order, with those marked that are too small.
+Json free_memory_by_order(int requested) {
+  Json bars;
+  for (const std::int64_t blocks : PhysicalMemory::free_lists()) {
+    const auto order = static_cast<int>(bars.size());
+    bars.push_back({{"name", std::to_string(order)},
+                    {"value", ratio((blocks << order) * getpagesize(), kMebibyte)},
+                    {"marked", order < requested}});
+  }
+  return bars;
+}
 
 Truth induce(Stage& stage) {
   const int order = stage.count("order");
@@ -31,6 +44,7 @@ Truth induce(Stage& stage) {
   if (scattered) memory.scatter(stage.count("run_pages"));
   const double free_blocks = PhysicalMemory::free_blocks(order);
   const double available = available_mb();
+  const Json by_order = free_memory_by_order(order);
   stage.perform();
 
   return {.span = timeline.cause(),
@@ -38,7 +52,8 @@ Truth induce(Stage& stage) {
           .victims = {requester.thread()},
           .witness = {{"failed_requests", memory.failed_requests()},
                       {"free_blocks", free_blocks},
-                      {"available_mb", available}}};
+                      {"available_mb", available}},
+          .details = {{"free_blocks", by_order}}};
 }
 
 const Registration kInducer({"memory-fragmentation", induce});

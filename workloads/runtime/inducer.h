@@ -22,7 +22,7 @@ struct Truth {
   std::vector<Party> accomplices;  // may name these too, and no one else.
   std::vector<Party> victims;      // A finding has to name each.
   std::map<std::string, double> witness;
-  Json details;  // Whatever the examiner of an analysis needs.
+  Json details;  // Whatever the examiner of an analysis, or the pattern's picture, needs.
 };
 
 struct Inducer {

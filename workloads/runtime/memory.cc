@@ -109,19 +109,27 @@ std::int64_t PhysicalMemory::failed_requests() const {
   return read_counter(module_file("stats"), "failures");
 }
 
-std::int64_t PhysicalMemory::free_blocks(int order) {
+std::vector<std::int64_t> PhysicalMemory::free_lists() {
   std::istringstream text(read_file("/proc/buddyinfo"));
-  std::int64_t blocks = 0;
+  std::vector<std::int64_t> lists;
   // "Node 0, zone DMA32", then a count for each order.
   for (std::string line; std::getline(text, line);) {
     std::istringstream words(line.substr(line.find("zone")));
     std::string zone;
     words >> zone >> zone;
     if (zone == "DMA") continue;  // Kept for old devices.
-    for (std::int64_t size = 0, count = 0; words >> count; ++size) {
-      if (size >= order) blocks += count << (size - order);
+    for (std::size_t order = 0, count = 0; words >> count; ++order) {
+      if (order == lists.size()) lists.push_back(0);
+      lists[order] += static_cast<std::int64_t>(count);
     }
   }
+  return lists;
+}
+
+std::int64_t PhysicalMemory::free_blocks(int order) {
+  const std::vector<std::int64_t> lists = free_lists();
+  std::int64_t blocks = 0;
+  for (int size = order; size < std::ssize(lists); ++size) blocks += lists[size] << (size - order);
   return blocks;
 }
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "runtime/stage.h"
 
@@ -42,6 +43,8 @@ class PhysicalMemory {
   std::int64_t failed_requests() const;
   // From /proc/buddyinfo: how many requests of this order the free lists could serve.
   static std::int64_t free_blocks(int order);
+  // How many free blocks there are of each order.
+  static std::vector<std::int64_t> free_lists();
 };
 
 }  // namespace patlab::workloads

@@ -7,11 +7,13 @@
 #include "detect/detector.h"
 #include "detect/episodes.h"
 #include "detect/hogs.h"
+#include "model/priority.h"
 
 namespace patlab::detect {
 namespace {
 
 using analysis::Step;
+using model::priority_text;
 using model::Thread;
 
 constexpr Nanos kGap = kSecond;
@@ -24,13 +26,6 @@ struct Tally {
 };
 
 // "real-time 30" or "nice 5".
-std::string priority_text(int priority) {
-  if (priority < 0) return "deadline";
-  if (priority < Thread::kFirstFairPriority)
-    return fmt::format("real-time {}", Thread::kFirstFairPriority - 1 - priority);
-  return fmt::format("nice {}", priority - Thread::kNicePriority);
-}
-
 class PriorityInversion final : public Detector {
  public:
   PriorityInversion(model::Model& model, const Limits& limits)

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "analysis/tracks.h"
+#include "model/model.h"
+
+namespace patlab::analysis {
+
+// The values of one measure over time: for each subject, and for all of them together.
+class Series {
+ public:
+  void add(Span span, double value) {
+    whole_.add(Values::of(span, value));
+    if (whole_.cells().size() > Tracks<Values>::kMostInTrack)
+      whole_.reduce_to(Tracks<Values>::kMostInTrack * 3 / 4);
+  }
+  // The thread may be null.
+  void add(const model::Thread* thread, Span span, double value) {
+    add(span, value);
+    if (thread != nullptr && thread->serial != 0) subjects_.add(*thread, Values::of(span, value), value);
+  }
+  void add(Tracks<Values>::Key key, auto name, Span span, double value) {
+    add(span, value);
+    subjects_.add(key, name, Values::of(span, value), value);
+  }
+
+  const Reduced<Values>& whole() const { return whole_; }
+  const Tracks<Values>& subjects() const { return subjects_; }
+
+ private:
+  Reduced<Values> whole_;
+  Tracks<Values> subjects_;
+};
+
+// Something that a picture can plot over time.
+struct Measure {
+  enum class Style : std::uint8_t {
+    kDots,   // Each value by itself.
+    kLevel,  // Each holds until the next.
+    kRate,   // Their sum in a second.
+    kTotal,  // Their sum so far.
+  };
+
+  std::string_view name;
+  std::string_view label;
+  std::string_view unit;
+  Style style = Style::kDots;
+  int overview = 0;  // Its place in the timeline of a whole trace; 0 to be left out.
+  void (*listen)(model::Model&, Series&) = nullptr;
+};
+
+// `const MeasureRegistration kName({...});` in any file adds one.
+struct MeasureRegistration {
+  explicit MeasureRegistration(const Measure& measure);
+};
+
+const std::vector<Measure>& measures();
+
+}  // namespace patlab::analysis

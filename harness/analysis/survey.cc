@@ -1,0 +1,70 @@
+#include "analysis/survey.h"
+
+#include <algorithm>
+
+#include "model/counters.h"
+#include "model/kernel_locks.h"
+#include "model/locks.h"
+#include "model/scheduler.h"
+
+namespace patlab::analysis {
+namespace {
+
+using Cell = Shares<3>;
+constexpr std::size_t kMostLosses = 256;
+
+void follow_threads(model::Model& model, Survey& survey) {
+  auto& scheduler = model.use<model::Scheduler>();
+  const auto as = [&survey](Survey::ThreadState state) {
+    return [&survey, state](const model::Stretch& stretch) {
+      const double weight = state == Survey::kBlocked ? 0 : to_ms(stretch.span.length());
+      survey.states.add(stretch.thread, Cell::of(stretch.span, state), weight);
+      if (state == Survey::kRunning && stretch.cpu >= 0)
+        survey.cpus.add({stretch.cpu, 0}, [] { return Party{}; }, Cell::of(stretch.span, 0), weight);
+    };
+  };
+  scheduler.ran.connect(as(Survey::kRunning));
+  scheduler.waited.connect(as(Survey::kRunnable));
+  scheduler.slept.connect(as(Survey::kBlocked));
+}
+
+void add_span(Survey::Lanes& lanes, const model::Thread& thread, Span span, std::size_t state) {
+  lanes.add(thread, Cell::of(span, state), to_ms(span.length()));
+}
+
+void follow_locks(model::Model& model, Survey& survey) {
+  const auto add_wait = [&survey](const model::LockWait& wait) {
+    add_span(survey.lock_waits, wait.thread, wait.span,
+             wait.spun > 0 ? Survey::kSpinning : Survey::kSleeping);
+  };
+  model.use<model::Locks>().waited.connect(add_wait);
+  model.use<model::KernelLocks>().waited.connect(add_wait);
+  model.use<model::KernelSpins>().sampled.connect([&survey](const model::SpinSample& sample) {
+    add_span(survey.lock_waits, sample.thread, sample.span, Survey::kSpinning);
+  });
+  model.use<model::Locks>().held.connect([&survey](const model::LockHold& hold) {
+    // The holds within it have been added, so that each moment counts once.
+    Cell cell = Cell::of(hold.span, 0);
+    cell.times[0] = std::max<Nanos>(0, cell.times[0] - hold.inner_time);
+    survey.lock_holds.add(hold.thread, cell, to_ms(cell.times[0]));
+  });
+}
+
+}  // namespace
+
+Survey::Survey(model::Model& model) {
+  for (const trace::Source& source : model.trace().sources()) host = std::max(host, source.host);
+  follow_threads(model, *this);
+  follow_locks(model, *this);
+  for (const Measure& measure : measures()) measure.listen(model, series[measure.name]);
+  model.losses.connect([this](const trace::Loss& loss) {
+    losses.add(Shares<1>::of(loss.span, 0));
+    losses.reduce_to(kMostLosses);
+  });
+  model.end.connect([this, &totals = model.use<model::Counters>()](Span whole) {
+    span = whole;
+    counters = totals.tables();
+  });
+}
+
+}  // namespace patlab::analysis

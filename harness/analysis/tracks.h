@@ -1,0 +1,89 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "analysis/reduced.h"
+#include "model/thread.h"
+
+namespace patlab::analysis {
+
+// The history of one thread, or of one lock, device, socket or call site.
+template <class Cell>
+struct Track {
+  using Key = std::pair<std::uint64_t, std::uint64_t>;
+
+  Key key;
+  model::Thread thread;  // As last seen. Its serial is 0 if the track is not a thread's.
+  Party other;
+  double weight = 0;  // How much happened.
+  Reduced<Cell> history;
+};
+
+// Any number of tracks in bounded memory. They get coarser as they fill it, and at last the lightest go.
+template <class Cell>
+class Tracks {
+ public:
+  using Key = typename Track<Cell>::Key;
+  static constexpr std::size_t kMostCells = 1 << 17, kMostTracks = 1 << 12, kMostInTrack = 1 << 12;
+
+  void add(const model::Thread& thread, const Cell& cell, double weight) {
+    Track<Cell>& track = obtain({thread.serial, 0}, [] { return Party{}; });
+    track.thread = thread;
+    extend(track, cell, weight);
+  }
+  // `name` returns the Party, and is called only for a new key.
+  void add(Key key, auto name, const Cell& cell, double weight) { extend(obtain(key, name), cell, weight); }
+
+  const std::vector<Track<Cell>>& all() const { return tracks_; }
+  const Track<Cell>* of(const model::Thread& thread) const {
+    const auto found = index_.find(Key{thread.serial, 0});
+    return found == index_.end() ? nullptr : &tracks_[found->second];
+  }
+
+ private:
+  Track<Cell>& obtain(Key key, auto name) {
+    if (const auto found = index_.find(key); found != index_.end()) return tracks_[found->second];
+    if (tracks_.size() == kMostTracks) drop_lighter_half();
+    index_[key] = tracks_.size();
+    return tracks_.emplace_back(Track<Cell>{.key = key, .other = name()});
+  }
+
+  void extend(Track<Cell>& track, const Cell& cell, double weight) {
+    track.weight += weight;
+    cells_ -= track.history.cells().size();
+    track.history.add(cell);
+    if (track.history.cells().size() > most_in_track_) track.history.reduce_to(most_in_track_ * 3 / 4);
+    cells_ += track.history.cells().size();
+    if (cells_ <= kMostCells) return;
+    most_in_track_ /= 2;
+    for (Track<Cell>& each : tracks_) each.history.reduce_to(most_in_track_);
+    recount();
+  }
+
+  void drop_lighter_half() {
+    std::ranges::stable_sort(tracks_, std::greater(), &Track<Cell>::weight);
+    tracks_.resize(tracks_.size() / 2);
+    recount();
+  }
+
+  void recount() {
+    index_.clear();
+    cells_ = 0;
+    for (std::size_t i = 0; i < tracks_.size(); ++i) {
+      index_[tracks_[i].key] = i;
+      cells_ += tracks_[i].history.cells().size();
+    }
+  }
+
+  std::vector<Track<Cell>> tracks_;
+  absl::flat_hash_map<Key, std::size_t> index_;
+  std::size_t cells_ = 0;
+  std::size_t most_in_track_ = kMostInTrack;
+};
+
+}  // namespace patlab::analysis

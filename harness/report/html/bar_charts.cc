@@ -1,0 +1,153 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "report/html/charts.h"
+
+namespace patlab::report {
+namespace {
+
+using Track = analysis::Track<analysis::Values>;
+
+constexpr std::size_t kMostSubjects = 20, kMostFunctions = 4;
+
+Json bar(double value, bool marked, std::string_view name = {}) {
+  return {{"value", shortened(value)}, {"tone", marked ? "red" : "blue"}, {"name", name}};
+}
+
+// Within the finding's part of the run.
+double total_of(const Track& track, const Scene& scene, std::size_t side) {
+  const Span own = scene.finding.span.value_or(scene.sides.front().run.window);
+  const Nanos shift = scene.sides[side].run.window.begin - scene.sides.front().run.window.begin;
+  double total = 0;
+  for (const analysis::Values& cell : track.history.cells()) {
+    if (cell.span.end >= own.begin + shift && cell.span.end <= own.end + shift) total += cell.sum;
+  }
+  return total;
+}
+
+std::string function_name(const Party& party) {
+  return party.kind == Party::Kind::kFunction ? party.name : "(no name)";
+}
+
+struct Counts {
+  double count = 0, per = 0;
+};
+
+// From the first table that has the counters: others are further runs of the same work.
+std::map<std::string, Counts> counts_of(const analysis::Survey& survey, const ChartRecipe& recipe,
+                                        bool& simulated) {
+  std::map<std::string, Counts> counts;
+  const auto table = std::ranges::find_if(survey.counters, [&](const trace::CounterTable& each) {
+    return each.counted[recipe.count] && each.counted[recipe.per.value_or(recipe.count)];
+  });
+  if (table == survey.counters.end()) return counts;
+  simulated = simulated || table->simulated;
+  for (const trace::CounterTable::Row& row : table->rows) {
+    Counts& sum = counts[function_name(row.party)];
+    sum.count += row.counts[recipe.count];
+    sum.per += row.counts[recipe.per.value_or(recipe.count)];
+  }
+  return counts;
+}
+
+// The culprits, then whoever ran the most instructions, so that all charts of a picture have the same rows.
+std::vector<std::string> main_functions(const Scene& scene) {
+  std::vector<std::string> names;
+  for (const Party& culprit : scene.finding.culprits) names.push_back(function_name(culprit));
+  bool simulated = false;
+  const auto counts = counts_of(scene.sides.front().survey, {}, simulated);
+  std::vector<std::pair<std::string, Counts>> ranked(counts.begin(), counts.end());
+  std::ranges::stable_sort(ranked, std::greater(), [](const auto& entry) { return entry.second.count; });
+  for (const auto& [name, sum] : ranked) {
+    const bool matters = sum.count >= ranked.front().second.count / 50;
+    if (matters && std::ranges::count(names, name) == 0) names.push_back(name);
+  }
+  names.resize(std::min(names.size(), kMostFunctions));
+  return names;
+}
+
+}  // namespace
+
+Json totals_chart(const Scene& scene, const ChartRecipe& recipe) {
+  if (scene.finding.culprits.empty()) return {};
+  const auto tracks_of = [&](std::size_t side, auto wanted) {
+    return by_weight(scene.sides[side].survey.series.at(recipe.measures.front()->name).subjects(), wanted);
+  };
+  auto shown = tracks_of(0, [&](const Track& track) {
+    return track.other.pid == scene.finding.culprits.front().pid && total_of(track, scene, 0) > 0;
+  });
+  if (shown.empty()) return {};
+  shown.resize(std::min(shown.size(), kMostSubjects));
+  std::ranges::sort(shown, {}, &Track::key);
+
+  const std::vector<Role> culprits = cast(scene, {"culprits"});
+  Json chart{{"kind", "columns"}, {"label", recipe.label}, {"across", recipe.across}};
+  for (const Track* track : shown) {
+    chart["names"].push_back(std::to_string(chart["names"].size() + 1));
+    const bool marked = std::ranges::any_of(
+        culprits, [&](const Role& role) { return role.has(0, track->thread, track->other); });
+    chart["panels"][0]["bars"].push_back(bar(total_of(*track, scene, 0), marked, describe(track->other)));
+    for (std::size_t side = 1; side < scene.sides.size(); ++side) {
+      const auto twins =
+          tracks_of(side, [&](const Track& twin) { return is_same_place(twin.other, track->other); });
+      chart["panels"][side]["bars"].push_back(
+          bar(twins.empty() ? 0 : total_of(*twins.front(), scene, side), marked));
+    }
+  }
+  chart["legend"] = {state_json("culprit", "red"), state_json("others", "blue")};
+  return chart;
+}
+
+Json counters_chart(const Scene& scene, const ChartRecipe& recipe) {
+  const auto& evidence = scene.finding.evidence;
+  const auto crossed = std::ranges::find(evidence, recipe.key, &detect::Evidence::name);
+  if (!recipe.key.empty() && !evidence.empty() && crossed == evidence.end()) return {};
+  const std::vector<std::string> names = main_functions(scene);
+  bool simulated = false;
+  if (names.empty() || counts_of(scene.sides.front().survey, recipe, simulated).empty()) return {};
+
+  Json chart{{"kind", "bars"}, {"label", recipe.label + (simulated ? ", simulated" : "")}, {"names", names}};
+  for (const Scene::Side& side : scene.sides) {
+    auto counts = counts_of(side.survey, recipe, simulated);
+    Json& panel = chart["panels"].emplace_back(Json::object());
+    for (const std::string& name : names) {
+      const auto [count, per] = counts[name];
+      panel["bars"].push_back(bar(recipe.scale * (recipe.per ? ratio(count, per) : count),
+                                  panel["bars"].size() < scene.finding.culprits.size()));
+    }
+  }
+  if (!scene.finding.culprits.empty()) chart["legend"].push_back(state_json("culprit", "red"));
+  if (!scene.finding.culprits.empty() && names.size() > scene.finding.culprits.size())
+    chart["legend"].push_back(state_json("other functions", "blue"));
+  return chart;
+}
+
+Json witness_chart(const Scene& scene, const ChartRecipe& recipe) {
+  Json chart{{"kind", "columns"}, {"label", recipe.label}, {"across", recipe.across}};
+  for (const Scene::Side& side : scene.sides) {
+    if (!side.run.planted || !side.run.planted->truth.details.contains(recipe.key)) return {};
+    Json& panel = chart["panels"].emplace_back(Json::object());
+    chart["names"] = Json::array();
+    for (const Json& entry : side.run.planted->truth.details[recipe.key]) {
+      chart["names"].push_back(entry.at("name"));
+      panel["bars"].push_back(bar(entry.at("value"), entry.value("marked", false)));
+    }
+  }
+  if (!recipe.marked.empty()) chart["legend"].push_back(state_json(recipe.marked, "red"));
+  return chart;
+}
+
+Json evidence_chart(const Scene& scene, const ChartRecipe& recipe) {
+  Json chart{{"kind", "bars"}, {"label", recipe.label}};
+  for (const detect::Evidence& item : scene.finding.evidence) {
+    if (item.threshold.value_or(0) <= 0) continue;
+    chart["names"].push_back(item.name);
+    for (std::size_t side = 0; side < scene.sides.size(); ++side)
+      chart["panels"][side]["bars"].push_back(side == 0 ? bar(item.value / *item.threshold, true) : Json());
+  }
+  return chart.contains("names") ? chart : Json();
+}
+
+}  // namespace patlab::report

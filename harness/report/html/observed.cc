@@ -1,0 +1,120 @@
+#include "report/html/observed.h"
+
+#include <absl/strings/ascii.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/span_json.h"
+#include "base/stored.h"
+#include "detect/shared_pass.h"
+
+namespace patlab::report {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A control serves the cases of its own form. One that has no form serves them all.
+bool is_control_of(const judge::Case& control, const judge::Case& twin) {
+  return control.variant == "control" && twin.variant != "control" && control.pattern == twin.pattern &&
+         (control.form == twin.form || control.form.empty());
+}
+
+const judge::Label* find_label(const judge::Corpus& corpus, auto wanted) {
+  const auto found = std::ranges::find_if(corpus.labels(), [&](const judge::Label& label) {
+    return label.part == "tuning" && label.run.size() == 1 && wanted(label.run.front().what);
+  });
+  return found == corpus.labels().end() ? nullptr : &*found;
+}
+
+Run unpack(const judge::Corpus& corpus, const judge::Label& label) {
+  const fs::path folder = corpus.scratch() / label.checksum;
+  if (!fs::exists(folder)) corpus.unpack(label, folder);
+  return {folder, label.run.front()};
+}
+
+}  // namespace
+
+const analysis::Survey& Observed::host(std::string_view name) const {
+  const auto found = std::ranges::find(hosts, name, &analysis::Survey::host);
+  return found == hosts.end() ? hosts.front() : *found;
+}
+
+Observed observe(const trace::Trace& trace, const detect::Settings& settings) {
+  Observed observed;
+  observed.diagnosis = detect::diagnose_with([&](model::Model& model) { observed.hosts.emplace_back(model); },
+                                             trace, settings);
+  observed.window = observed.diagnosis.span.value_or(Span{});
+  return observed;
+}
+
+Observed observe_blindly(const trace::Trace& trace) {
+  Observed observed;
+  for (const trace::Trace& host : trace.split_by_host()) {
+    model::Model model(host);
+    const analysis::Survey& survey = observed.hosts.emplace_back(model);
+    model.run();
+    observed.window = observed.hosts.size() == 1 ? survey.span : hull(observed.window, survey.span);
+  }
+  return observed;
+}
+
+bool is_run_folder(const fs::path& folder) {
+  return fs::is_regular_file(folder / "truth.json") && fs::is_directory(folder / "trace");
+}
+
+Run read_run(const fs::path& folder) {
+  Run run{folder / "trace"};
+  read_stored(folder / "truth.json", judge::kRunFormat,
+              [&](const Json& json) { run.planted = judge::read_planted(json).front(); });
+  return run;
+}
+
+Run unpack_run(const judge::Corpus& corpus, const judge::Case& wanted) {
+  const judge::Label* label = find_label(corpus, [&](const judge::Case& what) {
+    return what.pattern == wanted.pattern && what.label() == wanted.label();
+  });
+  if (label == nullptr) fail("the corpus has no run of {} {}", wanted.pattern, wanted.label());
+  return unpack(corpus, *label);
+}
+
+std::optional<Run> find_control(const fs::path& folder) {
+  const judge::Case twin = read_run(folder).planted.what;
+  // By name first: a stranger's run that happens to lie beside this one is no twin.
+  for (const fs::path& parent : {folder, fs::canonical(folder).parent_path()}) {
+    for (const std::string& name : {"control-" + twin.form, std::string("control")}) {
+      if (!is_run_folder(parent / name)) continue;
+      if (Run run = read_run(parent / name); is_control_of(run.planted.what, twin)) return run;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Run> unpack_control(const judge::Corpus& corpus, const judge::Case& twin) {
+  const judge::Label* label =
+      find_label(corpus, [&](const judge::Case& what) { return is_control_of(what, twin); });
+  return label == nullptr ? std::nullopt : std::optional(unpack(corpus, *label));
+}
+
+Observed observe(const Run& run, const trace::Trace& trace, const detect::Settings& settings) {
+  Observed observed = observe(trace, settings);
+  observed.planted = run.planted;
+  observed.label = run.planted.what.variant == "near-miss" ? "near miss" : run.planted.what.variant;
+  observed.label[0] = absl::ascii_toupper(observed.label[0]);
+  // Twins have their onset at the same time after the window opens. What comes before is the tracers' start.
+  if (const fs::path file = run.trace / "recording.json"; fs::exists(file)) {
+    interpret_json(file.string(), [&] {
+      const Span window = get_span(read_json(file).value("window", Json::object())).value_or(Span{});
+      if (overlap(window, observed.window) > 0)
+        observed.window = {std::max(window.begin, observed.window.begin),
+                           std::min(window.end, observed.window.end)};
+    });
+  }
+  return observed;
+}
+
+Observed observe(const Run& run, const detect::Settings& settings) {
+  return observe(run, trace::Trace::open({run.trace}), settings);
+}
+
+}  // namespace patlab::report

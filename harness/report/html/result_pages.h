@@ -1,0 +1,17 @@
+#pragma once
+
+#include <filesystem>
+
+#include "base/json_fwd.h"
+#include "report/html/document.h"
+
+// Reports of what other commands stored or printed.
+namespace patlab::report {
+
+// The check.json of a check or of a sweep. Its runs are looked for in `folder`, since that may have moved.
+Document check_document(const Json& check, const std::filesystem::path& folder);
+
+Document validation_document(const Json& validation);
+Document threshold_sweep_document(const Json& sweep);
+
+}  // namespace patlab::report

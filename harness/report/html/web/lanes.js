@@ -1,0 +1,85 @@
+// Rows of lanes, and in each lane layers of states over time. Where a pixel covers several states, each gets
+// its share of the lane's height.
+
+const cellsOf = (chart, name, flat) => records(flat, 2 + chart.layers[name].states.length);
+
+function rowWeights(chart) {
+  return chart.rows.map((_, row) => clamp(d3.max(chart.panels, (panel) => panel.rows[row].length) / 4, 1, 5));
+}
+
+// For each state, its share of each pixel.
+function sharesOf(chart, name, flat, x, box) {
+  const cells = cellsOf(chart, name, flat), count = Math.round(box.width);
+  const pixel = (x.domain()[1] - x.domain()[0]) / count;
+  return chart.layers[name].states.map((state, i) =>
+    state ? spread(cells, (cell) => ((cell[1] - cell[0]) * cell[2 + i]) / 1000 / pixel, x, count) : []);
+}
+
+function drawLane(chart, lane, x, box) {
+  const nodes = [], probes = [];
+  for (const [name, flat] of Object.entries(lane.layers)) {
+    const { states, thin } = chart.layers[name], shares = sharesOf(chart, name, flat, x, box);
+    const strip = thin ? { ...box, y: box.y + box.height * 0.36, height: box.height * 0.28 } : box;
+    // Few levels keep the file small, and what happened at all gets one.
+    const levels = clamp(Math.round(strip.height / 4), 2, 10), total = new Float64Array(Math.round(box.width));
+    const outlines = shares.map((share, i) => {
+      if (!share.some((part) => part > 0)) return "";
+      share.forEach((part, column) => (total[column] += part));
+      const level = (sum) => (sum > 1e-6 ? clamp(Math.round(sum * levels), 1, levels) : 0);
+      return area(skyline(total.map((sum) => (level(sum) * strip.height) / levels), strip), states[i].tone);
+    });
+    nodes.push(outlines.reverse());
+    shares.forEach((share, i) => probes.push([states[i], share]));
+  }
+  const describe = (column) =>
+    probes.filter(([, share]) => share[column] > 0)
+      .map(([state, share]) => `${state.label} ${formatNumber(Math.min(100, 100 * share[column]))}%`);
+  return { nodes, box, probe: (px) => [lane.name, ...describe(Math.floor(px - box.x))] };
+}
+
+function rowLabel({ label, note }, box) {
+  const middle = box.y + box.height / 2, room = box.x - 24, end = { anchor: "end" };
+  if (box.height < 30) return text(shorten(label, room, TYPE.small), box.x - 10, middle, { ...end, size: TYPE.small });
+  return [
+    text(shorten(label, room, TYPE.label), box.x - 10, middle - (note ? 9 : 0), end),
+    text(shorten(note, room, TYPE.small), box.x - 10, middle + 10, { ...end, size: TYPE.small, tone: "note" }),
+  ];
+}
+
+KINDS.lanes = {
+  timed: true,
+  height: (chart) => d3.sum(rowWeights(chart)) * 24,
+  weight: (chart) => clamp(d3.sum(rowWeights(chart)) / 3, 0.8, 1.8),
+
+  legend(chart) {
+    const lanes = chart.panels.flatMap((panel) => panel.rows.flat());
+    return Object.entries(chart.layers).flatMap(([name, { states, thin }]) =>
+      states
+        .filter((state, i) => state && lanes.some((lane) => cellsOf(chart, name, lane.layers[name] ?? []).some((cell) => cell[2 + i] > 0)))
+        .map((state) => ({ ...state, style: thin ? "thin" : undefined })));
+  },
+
+  draw({ chart, panel, box, x, first }) {
+    const weights = rowWeights(chart), unit = box.height / d3.sum(weights), gap = Math.min(unit * 0.2, 16);
+    const rows = weights.map((weight, row) => ({
+      ...box, y: box.y + unit * d3.sum(weights.slice(0, row)) + gap / 2, height: unit * weight - gap }));
+    const lanes = rows.flatMap((row, i) => {
+      const pitch = row.height / Math.max(panel.rows[i].length, Math.ceil(weights[i]));
+      const height = panel.rows[i].length > 1 ? pitch - Math.min(pitch * 0.2, 2) : pitch;
+      return panel.rows[i].map((lane, k) => drawLane(chart, lane, x, { ...row, y: row.y + k * pitch, height }));
+    });
+    const middle = (row) => rows[row].y + rows[row].height / 2;
+    const handovers = (panel.handovers ?? []).filter(([time]) => time >= x.domain()[0] && time <= x.domain()[1]);
+    return {
+      nodes: [
+        rows.map((row, i) => [
+          first ? rowLabel(chart.rows[i], row) : "",
+          panel.rows[i].length ? "" : text("not in this run", row.x + row.width / 2, middle(i), { anchor: "middle", tone: "note" }),
+        ]),
+        stroke(handovers.map(([time, from, to]) => segment(x(time), middle(from), x(time), middle(to))).join(""), "grey", 1),
+        lanes.map((lane) => lane.nodes),
+      ],
+      probe: (px, py) => lanes.find((lane) => py >= lane.box.y && py <= lane.box.y + lane.box.height)?.probe(px),
+    };
+  },
+};
