@@ -2,12 +2,11 @@
 
 #include <algorithm>
 #include <atomic>
-#include <future>
 #include <mutex>
-#include <thread>
 
 #include "base/error.h"
 #include "base/interrupt.h"
+#include "base/parallel.h"
 
 namespace patlab::judge {
 namespace {
@@ -29,22 +28,6 @@ RunScore try_contestant(const Oracles& oracles, const Label& label, const Contes
     run.judgement = {Verdict::kBroken, error.what()};
     return run;
   }
-}
-
-// Stops at the first exception, and throws it.
-void on_all_cores(std::size_t count, const std::function<void(std::size_t)>& work) {
-  std::atomic<std::size_t> next = 0;
-  const auto drain = [&] {
-    try {
-      for (std::size_t index = next++; index < count; index = next++) work(index);
-    } catch (...) {
-      next = count;
-      throw;
-    }
-  };
-  std::vector<std::future<void>> workers(std::max(1U, std::thread::hardware_concurrency()));
-  for (auto& worker : workers) worker = std::async(std::launch::async, drain);
-  for (auto& worker : workers) worker.get();
 }
 
 }  // namespace

@@ -4,6 +4,8 @@
 #include <optional>
 #include <utility>
 
+#include "model/block_flags.h"
+
 namespace patlab::model {
 namespace {
 
@@ -19,38 +21,6 @@ constexpr Probe kCompletion{.name = "block:block_rq_complete", .lttng = "block_r
 constexpr std::size_t kMostOpen = std::size_t{1} << 17;
 // Keeps the search among requests for the same sectors short.
 constexpr int kMostPassedOver = 64;
-
-// LTTng's `rwbs`.
-enum Flag : std::int64_t {
-  kWrite = 1 << 0,
-  kDiscard = 1 << 1,
-  kRead = 1 << 2,
-  kReadahead = 1 << 3,
-  kSync = 1 << 5,
-  kMetadata = 1 << 6,
-  kFlush = 1 << 8,
-  kForceUnitAccess = 1 << 9,
-  kPreflush = 1 << 10,
-};
-
-// perf and ftrace write letters. An F that is not the first stands for forced unit access.
-std::int64_t flags_of(const trace::Value& rwbs) {
-  if (rwbs.data == nullptr) return rwbs.integer;
-  std::int64_t flags = 0;
-  for (const char letter : rwbs.text()) {
-    switch (letter) {
-      case 'W': flags |= kWrite; break;
-      case 'D': flags |= kDiscard; break;
-      case 'R': flags |= kRead; break;
-      case 'A': flags |= kReadahead; break;
-      case 'S': flags |= kSync; break;
-      case 'M': flags |= kMetadata; break;
-      case 'F': flags |= flags == 0 ? kFlush : kForceUnitAccess; break;
-      default: break;
-    }
-  }
-  return flags;
-}
 
 // None for driver commands, and for the empty completion that ends a flush sequence.
 std::optional<Operation> operation_of(std::int64_t flags, std::uint64_t sectors) {
@@ -85,7 +55,7 @@ Block::Block(Model& model) : threads_(model.use<Threads>()), writeback_(model.us
 
 Coverage Block::bind(const Probe& probe, Step step) {
   const auto handler = [this, step](const trace::Event& event, const Thread* emitter) {
-    const std::int64_t flags = flags_of(event[3]);
+    const std::int64_t flags = block_flags(event[3]);
     const auto sectors = static_cast<std::uint32_t>(event[2].integer);
     const auto operation = operation_of(flags, sectors);
     if (!operation || event.time < lost_until_) return;

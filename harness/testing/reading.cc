@@ -2,7 +2,6 @@
 
 #include <bit>
 #include <cstring>
-#include <numeric>
 
 #include "base/error.h"
 
@@ -85,16 +84,6 @@ std::string text_of(const trace::Field& field, const trace::Value& value) {
         .append(field.signed_elements ? std::to_string(extended) : std::to_string(word));
   }
   return '[' + list + ']';
-}
-
-trace::Selection select_all(const trace::Trace& trace) {
-  trace::Selection selection;
-  for (trace::TypeId type = 0; type < trace.types().size(); ++type) {
-    std::vector<int> fields(trace.types()[type].fields.size());
-    std::iota(fields.begin(), fields.end(), 0);
-    selection.wanted.push_back({type, std::move(fields)});
-  }
-  return selection;
 }
 
 std::vector<std::string> read_lines(const trace::Trace& trace, const trace::Selection& selection) {

@@ -4,11 +4,11 @@
 #include <string>
 #include <vector>
 
-#include "trace/trace.h"
+#include "trace/select_all.h"
 
 namespace patlab::testing {
 
-trace::Selection select_all(const trace::Trace& trace);
+using trace::select_all;
 std::string text_of(const trace::Field& field, const trace::Value& value);
 
 // A line for each event, loss and warning: "10 cpu=0 name a=1 b=text c=[1,2]", "10..20 cpu=0 lost 4".

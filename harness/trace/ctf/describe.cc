@@ -51,7 +51,10 @@ const StreamClass& stream_of(const Schema& schema, const EventClass& event) {
 }
 
 EventType describe(const Schema& schema, const EventClass& event) {
-  const bool from_perf = schema.setting("tracer_name") == "perf";
+  // How perf's converter and our writer mark context that they put into the payload.
+  const std::string_view mark = schema.setting("tracer_name") == "perf"    ? "perf_"
+                                : schema.setting("written_by") == "patlab" ? "context_"
+                                                                           : "";
   EventType described{.name = std::string(event.name)};
   const auto add = [&](const Type* scope, bool context) {
     if (scope == nullptr) return;
@@ -59,10 +62,10 @@ EventType describe(const Schema& schema, const EventClass& event) {
     described.fields.reserve(described.fields.size() + scope->members.size());
     for (const Member& member : scope->members) {
       std::string_view name = schema.shown(member.name);
-      const bool added_by_perf = from_perf && name.starts_with("perf_");
-      if (added_by_perf) name.remove_prefix(5);
+      const bool marked = !mark.empty() && name.starts_with(mark);
+      if (marked) name.remove_prefix(mark.size());
       Field& field = described.fields.emplace_back();
-      if (context || added_by_perf) field.name = "context.";
+      if (context || marked) field.name = "context.";
       field.name += name;
       describe_field(schema, *member.type, field);
     }
