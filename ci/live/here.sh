@@ -4,6 +4,7 @@
 source "$(dirname "$0")/common"
 move_into_guest "$@"
 
+rm /etc/patlab-disposable
 expect 2 "$patlab" check --here oom-kill --out "$scratch/refused"
 said /etc/patlab-disposable
 [[ ! -e $scratch/refused ]] || die "a refused check left a folder"

@@ -47,7 +47,7 @@ Json induce(Post& post, const record::Job& job, const Pen& pen, Changes& changes
   record::Settings settings = post.settings();
   if (job.small_buffers) settings.buffers = {.lttng_subbuffers = 2, .lttng_subbuffer_kb = 4, .perf_kb = 4};
   laps.end("modules");
-  const auto recorder = post.arm(job.plan, settings, folder.path());
+  const auto recorder = job.plan == record::Plan() ? nullptr : post.arm(job.plan, settings, folder.path());
   laps.end("arm");
   const ScratchDir work_folder(kScratchParent);
   Launch launch{.argv = {companion("work")},
@@ -57,14 +57,14 @@ Json induce(Post& post, const record::Job& job, const Pen& pen, Changes& changes
   add_preload(launch.environment);
   const auto open_window = [&] {
     laps.end("set_up");
-    recorder->start();
+    if (recorder) recorder->start();
     laps.end("start");
     post.channel().send({{"window", "open"}});
   };
   const auto close_window = [&] {
     post.channel().send({{"window", "closed"}});
     laps.end("window");
-    recorder->stop();
+    if (recorder) recorder->stop();
     laps.end("stop");
   };
   // patlab says nothing during a case, so its channel becomes readable only by closing.
@@ -73,7 +73,7 @@ Json induce(Post& post, const record::Job& job, const Pen& pen, Changes& changes
                                       .on_ready = open_window,
                                       .on_done = close_window,
                                       .cancel_fd = post.channel().stream().fd()});
-  if (result.contains("skip")) return result;
+  if (result.contains("skip") || !recorder) return result;
   pen.clear();
   laps.end("tear_down");
   result["recording"] = recorder->finish();
@@ -113,7 +113,7 @@ Json run_case(Post& post, const record::Job& job) {
   }
   if (!faults.empty()) return {{"error", absl::StrJoin(faults, "\n")}};
   laps.end("restore");
-  if (completed) result["recording"]["steps_ms"] = laps.json();
+  if (result.contains("recording")) result["recording"]["steps_ms"] = laps.json();
   return result;
 }
 

@@ -8,6 +8,7 @@
 #include "agent/case.h"
 #include "agent/errand.h"
 #include "agent/heartbeat.h"
+#include "agent/prompt.h"
 #include "base/json.h"
 
 namespace patlab::agent {
@@ -18,6 +19,9 @@ constexpr int kChannelFd = 3;
 Json answer(Post& post, const Json& request) {
   try {
     if (request.contains("job")) return run_case(post, request["job"].get<record::Job>());
+    if (request.contains("prompt")) return run_prompt(post, request["prompt"].get<record::Errand>());
+    if (request.contains("count_files")) return count_files(request["count_files"].get<std::string>());
+    if (request.contains("fetch")) return send_folder(post, request["fetch"].get<std::string>());
     return run_errand(post, request.at("errand").get<record::Errand>(), request.value("folder", ""));
   } catch (const std::exception& error) {
     return {{"error", error.what()}};
@@ -36,7 +40,9 @@ void serve(Post::Place place, const char* module_dir) {
   if (place == Post::Place::kGuest) heartbeat.emplace(post.channel());
   while (true) {
     const Json request = post.channel().receive(Deadline::never());
-    if (!request.contains("stop")) post.channel().send({{"result", answer(post, request)}});
+    // These were meant for a request that has ended meanwhile.
+    if (request.contains("stop") || request.contains("terminal")) continue;
+    post.channel().send({{"result", answer(post, request)}});
   }
 }
 

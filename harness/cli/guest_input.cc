@@ -37,7 +37,8 @@ Options GuestInput::options() {
 
 bool GuestInput::used() const { return !files.empty() || !modules.empty() || cpus || memory_mb; }
 
-std::unique_ptr<guest::Site> GuestInput::open(record::Errand& errand) const {
+std::unique_ptr<guest::Site> GuestInput::open(record::Errand& errand,
+                                              const std::function<void(guest::Layer&)>& furnish) const {
   std::vector<fs::path> carried;
   carried.reserve(files.size());
   for (const std::string& file : files)
@@ -61,7 +62,10 @@ std::unique_ptr<guest::Site> GuestInput::open(record::Errand& errand) const {
       {.cpus = within(cpus.value_or(2), 1, 64, "--cpus"),
        .memory_mb = within(memory_mb.value_or(kDefaultMemoryMb), 256, 1 << 20, "--memory"),
        .progress = report_step},
-      carried);
+      [&](guest::Layer& layer) {
+        for (const fs::path& path : carried) layer.carry(path);
+        if (furnish) furnish(layer);
+      });
 }
 
 void report_step(std::string_view step) { fmt::print(stderr, "patlab: {}\n", printable(step)); }

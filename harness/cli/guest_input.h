@@ -17,8 +17,9 @@ struct GuestInput {
   bool used() const;
 
   // Makes a guest that has the errand's program, its libraries and the files that its arguments name, and
-  // completes the errand for it.
-  std::unique_ptr<guest::Site> open(record::Errand& errand) const;
+  // completes the errand for it. `furnish` may add more.
+  std::unique_ptr<guest::Site> open(record::Errand& errand,
+                                    const std::function<void(guest::Layer&)>& furnish = {}) const;
 
   std::vector<std::string> files;
   std::vector<std::string> modules;

@@ -7,6 +7,7 @@
 #include <array>
 #include <set>
 
+#include "base/files.h"
 #include "base/process.h"
 #include "guest/debian.h"
 #include "guest/image.h"
@@ -64,6 +65,14 @@ void Layer::install(const fs::path& file, const fs::path& guest_path) {
   fs::copy_file(file, place);
   carry_needs_of(file);
 }
+
+void Layer::add_script(const fs::path& guest_path, std::string_view text) {
+  const fs::path place = place_for(guest_path);
+  write_file(place, text);
+  fs::permissions(place, fs::perms{0755});
+}
+
+void Layer::add_folder(const fs::path& guest_path) { fs::create_directories(place_for(guest_path)); }
 
 // Returns the path without links.
 fs::path Layer::carry_links_to(const fs::path& path) {

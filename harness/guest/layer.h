@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <string_view>
 
 namespace patlab::guest {
 
@@ -22,6 +23,10 @@ class Layer {
   void install(const std::filesystem::path& file, const std::filesystem::path& guest_path);
   // Copies a file or a whole folder to the path that it has here, with the symbolic links that lead to it.
   void carry(const std::filesystem::path& path);
+
+  // These make new things, at paths that hold no symbolic link.
+  void add_script(const std::filesystem::path& guest_path, std::string_view text);
+  void add_folder(const std::filesystem::path& guest_path);
 
   // Whether the image has that absolute path.
   bool system_has(const std::filesystem::path& path) const;

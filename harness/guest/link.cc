@@ -1,5 +1,7 @@
 #include "guest/link.h"
 
+#include <array>
+
 #include "base/files.h"
 #include "base/interrupt.h"
 #include "base/json.h"
@@ -8,6 +10,7 @@ namespace patlab::guest {
 namespace {
 
 constexpr std::size_t kConsoleLines = 20;
+constexpr Nanos kSpeakingPeriod = 100 * kMillisecond;
 
 // The registers and the stack that follow a panic would push its cause out of the last lines.
 std::string telling_lines(const std::string& console) {
@@ -45,10 +48,21 @@ void Link::give_up(const std::string& what) {
   fail("{} {}{}{}", name_, what, lines.empty() ? "" : "; its last lines:\n", lines);
 }
 
+// Speaks at least once, so that a flood of messages cannot shut the user out.
+void Link::speak_until_message(const Exchange& exchange, const Deadline& deadline) {
+  const Stream& stream = channel_->stream();
+  do {
+    if (const auto message = exchange.speak()) channel_->send(*message);
+  } while (!stream.has_buffered() && deadline.left() > 0 &&
+           wait_readable(std::array{stream.fd(), exchange.input_fd}, Deadline(kSpeakingPeriod)) != 0);
+}
+
 Json Link::next_message(const Exchange& exchange, bool in_window) {
   while (true) {
     try {
-      return channel_->receive(Deadline(std::min(patience_, exchange.deadline.left())));
+      const Deadline deadline(std::min(patience_, exchange.deadline.left()));
+      if (exchange.speak) speak_until_message(exchange, deadline);
+      return channel_->receive(deadline);
     } catch (const Interrupted&) {
       if (!exchange.ctrl_c_ends_window || !std::exchange(in_window, false) || !forgive_ctrl_c()) throw;
       channel_->send({{"stop", true}});

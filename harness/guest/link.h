@@ -28,6 +28,9 @@ class Link {
     Deadline deadline = Deadline::never();
     std::function<void(bool open)> on_window;
     bool ctrl_c_ends_window = false;
+    // Called when `input_fd` is readable, and several times a second. A message that it returns is sent.
+    std::function<std::optional<Json>()> speak;
+    int input_fd = -1;
   };
 
   // Returns once the agent has spoken.
@@ -43,6 +46,7 @@ class Link {
 
  private:
   Json next_message(const Exchange& exchange, bool in_window);
+  void speak_until_message(const Exchange& exchange, const Deadline& deadline);
   void keep_kernel_symbols(const Json& message, const Exchange& exchange);
   [[noreturn]] void give_up(const std::string& what);
 

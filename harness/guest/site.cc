@@ -62,7 +62,6 @@ Site::Outcome Site::run(const record::Errand& errand, const fs::path& trace_dir,
   // On this machine the agent writes straight to the folder.
   if (!accelerator()) request["folder"] = fs::absolute(trace_dir).string();
   const Json result = ask(request, {.folder = trace_dir,
-
                                     .on_window =
                                         [&](bool open) {
                                           if (open && on_start) on_start();
@@ -72,6 +71,18 @@ Site::Outcome Site::run(const record::Errand& errand, const fs::path& trace_dir,
           .pid = result.at("pid"),
           .timed_out = result.at("timed_out"),
           .disturbed = result["host_delay_share"] > kDisturbingShare};
+}
+
+Site::Outcome Site::attend(const record::Errand& errand, int keyboard_fd,
+                           const std::function<std::optional<Json>()>& speak) {
+  const Json result = ask({{"prompt", errand}}, {.speak = speak, .input_fd = keyboard_fd});
+  return {.status = result.at("status"), .timed_out = result.at("timed_out")};
+}
+
+bool Site::fetch(const fs::path& guest_folder, const std::function<fs::path()>& place) {
+  if (ask({{"count_files", guest_folder.string()}}, {}).at("files") == 0) return false;
+  ask({{"fetch", guest_folder.string()}}, {.folder = place()});
+  return true;
 }
 
 }  // namespace patlab::guest

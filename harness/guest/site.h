@@ -1,11 +1,13 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "guest/layer.h"
 #include "guest/link.h"
 #include "guest/machine.h"
 #include "record/job.h"
@@ -28,6 +30,15 @@ class Site : public Machine {
   Outcome run(const record::Errand& errand, const std::filesystem::path& trace_dir,
               const std::function<void()>& on_start = {});
 
+  // Runs the errand's program on a terminal of the guest's, with its output on ours. `speak` passes on what
+  // happens at `keyboard_fd`, in the messages that agent/prompt.h describes.
+  Outcome attend(const record::Errand& errand, int keyboard_fd,
+                 const std::function<std::optional<Json>()>& speak);
+
+  // Copies the files below one of the guest's folders to `place()`. Without any it does not ask, and returns
+  // false.
+  bool fetch(const std::filesystem::path& guest_folder, const std::function<std::filesystem::path()>& place);
+
  protected:
   virtual std::unique_ptr<Link> start() = 0;
 
@@ -47,9 +58,9 @@ class Site : public Machine {
   std::unique_ptr<Link> link_;
 };
 
-// A guest that also has `carried`, files and folders of this machine.
+// A guest that also has the files that `furnish` adds.
 std::unique_ptr<Site> open_guest_site(const GuestOptions& options,
-                                      const std::vector<std::filesystem::path>& carried);
+                                      const std::function<void(Layer&)>& furnish);
 
 // This machine, for recording only.
 std::unique_ptr<Site> open_own_site();

@@ -1,3 +1,4 @@
+#include <cstdlib>
 #include <future>
 
 #include "base/interrupt.h"
@@ -5,6 +6,7 @@
 #include "guest/layer.h"
 #include "guest/qemu.h"
 #include "guest/site.h"
+#include "guest/toolkit.h"
 #include "guest/virtual_cpus.h"
 
 namespace patlab::guest {
@@ -22,7 +24,7 @@ constexpr int kMostFailedBoots = 2;
 
 class VirtualSite final : public Site {
  public:
-  VirtualSite(const GuestOptions& options, const std::vector<fs::path>& carried)
+  VirtualSite(const GuestOptions& options, const std::function<void(Layer&)>& furnish)
       : cache_(default_cache_dir(), options.progress),
         workspace_(cache_),
         boot_{.options = options, .kvm = kvm_is_usable()} {
@@ -40,7 +42,7 @@ class VirtualSite final : public Site {
     for (const fs::directory_entry& module : fs::directory_iterator(boot_.image.inducers)) {
       layer.install(module.path(), programs / "modules" / module.path().filename());
     }
-    for (const fs::path& path : carried) layer.carry(path);
+    if (furnish) furnish(layer);
   }
 
   VirtualSite(const VirtualSite&) = delete;
@@ -104,11 +106,15 @@ class VirtualSite final : public Site {
 
 }  // namespace
 
-std::unique_ptr<Site> open_guest_site(const GuestOptions& options, const std::vector<fs::path>& carried) {
+std::unique_ptr<Site> open_guest_site(const GuestOptions& options,
+                                      const std::function<void(Layer&)>& furnish) {
   catch_interrupts();
-  return std::make_unique<VirtualSite>(options, carried);
+  return std::make_unique<VirtualSite>(options, furnish);
 }
 
-std::unique_ptr<Machine> open_guest(const GuestOptions& options) { return open_guest_site(options, {}); }
+std::unique_ptr<Machine> open_guest(const GuestOptions& options) {
+  if (std::getenv(kInGuestVariable) != nullptr) return open_here(options.progress);
+  return open_guest_site(options, {});
+}
 
 }  // namespace patlab::guest

@@ -139,6 +139,12 @@ Take take_counters(const Job& job, const fs::path& trace_dir) {
   }
 }
 
+Take time_inducer(const Job& job) {
+  const Json timed = run_inducer({}, job, 0);
+  if (timed.contains("skip")) return {Take::kSkipped, timed["skip"]};
+  return {.status = Take::kDone, .truth_json = json_line(timed["truth"])};
+}
+
 Exit record_counters(const std::vector<std::string>& command, const fs::path& trace_dir, int output_fd) {
   const CounterTool& tool = counter_tool();
   if (tool.kind == CounterTool::kNone) fail("cannot count: {}", tool.summary);

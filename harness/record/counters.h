@@ -23,7 +23,10 @@ const CounterTool& counter_tool();
 // Runs a harmless inducer on this machine. Leaves counter files and recording.json in `trace_dir`.
 Take take_counters(const Job& job, const std::filesystem::path& trace_dir);
 
-// The same for the user's own command, which runs twice. `output_fd` gets its standard output.
+// Only times that inducer, for its witness.
+Take time_inducer(const Job& job);
+
+// Counts the user's own command, which runs twice. `output_fd` gets its standard output.
 Exit record_counters(const std::vector<std::string>& command, const std::filesystem::path& trace_dir,
                      int output_fd);
 

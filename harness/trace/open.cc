@@ -167,6 +167,9 @@ class Finder {
 
   void add_folder(const fs::path& folder) {
     if (!is_new(folder)) return;
+    // A run may keep its control and its report beside its trace.
+    if (fs::exists(folder / "truth.json") && fs::exists(folder / "trace/recording.json"))
+      return add_folder(folder / "trace");
     const bool has_metadata = fs::is_regular_file(folder / "metadata");
     const bool is_ctf = has_metadata && ctf::may_be_metadata(MappedFile(folder / "metadata").bytes());
     const bool is_recording = fs::is_regular_file(folder / "recording.json");
