@@ -28,7 +28,7 @@ echo "the tools"
 wipe
 enter 'lttng create && lttng enable-event --kernel sched_switch,sched_waking,sched_wakeup && lttng start; echo "lttng $?"'
 shows '^lttng [0-9]+$'
-press 'perf record -a -F 99 -- induce priority-inv' Tab '--rounds 1; echo "perf $?"' Enter
+press 'induce priority-inv' Tab '--rounds 1; echo "perf $?"' C-a 'perf record -a -F 99 -- ' Enter
 shows '^perf [0-9]+$'
 on_screen '^perf 0$' || die "perf or induce failed"
 enter 'exit 5'

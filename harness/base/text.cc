@@ -14,6 +14,7 @@
 
 #include "base/error.h"
 #include "base/spelling.h"
+#include "base/wrapping.h"
 
 namespace patlab {
 namespace {
@@ -101,13 +102,16 @@ std::pair<std::string, double> parse_assignment(std::string_view assignment) {
 }
 
 std::string wrapped(std::string_view label, std::string_view paragraph) {
-  constexpr std::size_t kWidth = 100;
+  return wrapped(label, paragraph, kUsualWidth);
+}
+
+std::string wrapped(std::string_view label, std::string_view paragraph, std::size_t width) {
   std::string text;
   std::string line(label);
   const std::vector<std::string> words =
       absl::StrSplit(std::string(paragraph), absl::ByAnyChar(" \n"), absl::SkipEmpty());
   for (const std::string& word : words) {
-    if (line.size() > label.size() && line.size() + 1 + word.size() > kWidth) {
+    if (line.size() > label.size() && line.size() + 1 + word.size() > width) {
       text += std::exchange(line, std::string(label.size(), ' ')) + '\n';
     }
     line += (line.size() > label.size() ? " " : "") + printable(word);

@@ -40,7 +40,7 @@ class Counting : public ::testing::Test {
 };
 
 TEST_F(Counting, CountersThatReadZeroGiveWayToTheSimulator) {
-  with_stand_in(kAlwaysZero, {"run", "branch-mispredicts", "--out", out()});
+  with_stand_in(kAlwaysZero, {"run", "branch-mispredicts", "--variant", "induced", "--out", out()});
   EXPECT_EQ(read_json(out() / "trace/recording.json").at("counters"), "simulated");
   const Json result = parse_json(testing::run_patlab({"detect", out(), "--json"}).out, "detect");
   ASSERT_EQ(result.at("findings").size(), 1);
@@ -53,7 +53,8 @@ TEST_F(Counting, CountersThatCountAreSampledWithPerf) {
   if (!run_process({.argv = {"perf", "stat", "-e", "cpu-clock:u", "true"}}, 60 * kSecond).exit.ok()) {
     GTEST_SKIP() << "skipped: perf may not count here";
   }
-  const Output run = with_stand_in(kCpuClock, {"run", "branch-mispredicts", "--out", out()});
+  const Output run =
+      with_stand_in(kCpuClock, {"run", "branch-mispredicts", "--variant", "induced", "--out", out()});
   ASSERT_TRUE(fs::exists(out() / "trace/recording.json")) << run.out << run.err;
   EXPECT_EQ(read_json(out() / "trace/recording.json").at("counters"), "hardware");
   // By this stand-in, every branch is mispredicted.

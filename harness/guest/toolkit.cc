@@ -41,7 +41,7 @@ END
 
 void add_toolkit(Layer& layer) {
   layer.install(fs::read_symlink("/proc/self/exe"), "/usr/bin/patlab");
-  for (const char* folder : {"oracles", "specs"}) {
+  for (const char* folder : {"oracles", "pictures", "specs", "web"}) {
     for (const fs::path& file : fs::recursive_directory_iterator(resource_dir() / folder)) {
       if (fs::is_regular_file(file))
         layer.install(file, kGuestProgramDir / file.lexically_relative(resource_dir()));

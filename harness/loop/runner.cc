@@ -109,6 +109,15 @@ void Runner::examine(CaseResult& result, const std::vector<judge::Case>& cases,
   }
 }
 
+record::Take Runner::rehearse(const judge::Case& what, std::uint64_t seed) {
+  record::Job job = job_for({what}, seed);
+  job.plan = {};
+  if (oracles_.of(what.pattern).counters) return record::time_inducer(job);
+  prepare(what);
+  const ScratchDir stays_empty;
+  return machine_->take(job, stays_empty.path());
+}
+
 CaseResult Runner::run(const judge::Case& judged, std::uint64_t seed, const fs::path& folder,
                        const Complications& complications) {
   std::vector<judge::Case> cases{judged};

@@ -52,12 +52,17 @@ class Runner {
   CaseResult run(const judge::Case& judged, std::uint64_t seed, const std::filesystem::path& folder,
                  const Complications& complications = {});
 
+  // Runs the workload with no tracer, for its witness.
+  record::Take rehearse(const judge::Case& what, std::uint64_t seed);
+
+  // Labels, diagnoses and judges the trace in the result's folder, which holds these cases.
+  void examine(CaseResult& result, const std::vector<judge::Case>& cases,
+               const std::string& truth_json) const;
+
   std::string machine() const { return machine_ ? machine_->description() : ""; }
 
  private:
   record::Job job_for(const std::vector<judge::Case>& cases, std::uint64_t seed) const;
-  void examine(CaseResult& result, const std::vector<judge::Case>& cases,
-               const std::string& truth_json) const;
 
   const judge::Oracles& oracles_;
   detect::Settings settings_;

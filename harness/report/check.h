@@ -16,9 +16,6 @@ using Reproducer = std::function<std::string(const loop::CaseResult&)>;
 std::string check_text(const loop::CheckResult& check, const judge::Oracles& oracles,
                        const Reproducer& reproduce);
 
-// One case in full: what was induced, the witness, the findings and the verdict.
-std::string run_text(const loop::CaseResult& result);
-
 // Which detector said what on which pattern's runs.
 std::string matrix_text(const loop::CheckResult& check, const judge::Oracles& oracles);
 

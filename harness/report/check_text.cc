@@ -1,4 +1,3 @@
-#include <absl/strings/str_join.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -6,7 +5,6 @@
 #include "base/table.h"
 #include "base/text.h"
 #include "report/check.h"
-#include "report/findings.h"
 #include "report/reason.h"
 
 namespace patlab::report {
@@ -60,12 +58,6 @@ std::string trouble_text(const loop::CaseResult& result, const Reproducer& repro
   return text + fmt::format("   Reproduce:  {}\n", printable(reproduce(result)));
 }
 
-std::string values_text(const judge::Values& values) {
-  return absl::StrJoin(values, ", ", [](std::string* text, const auto& value) {
-    *text += fmt::format("{} {}", value.first, format_number(value.second));
-  });
-}
-
 }  // namespace
 
 std::string minutes_and_seconds(Nanos duration) {
@@ -89,27 +81,6 @@ std::string check_text(const loop::CheckResult& check, const judge::Oracles& ora
   if (!check.machine.empty()) text += printable(check.machine) + ".\n";
   if (check.folder.empty()) return text;
   return text + fmt::format("Runs, check.json and junit.xml are in {}\n", printable(check.folder.string()));
-}
-
-std::string run_text(const loop::CaseResult& result) {
-  const judge::Case& judged = result.judged;
-  std::string text = fmt::format("{} {}, seed {}\n", judged.pattern, judged.label(), result.seed);
-  text += wrapped("   ", judged.about);
-  text += wrapped("   Settings  ", values_text(judged.parameters));
-  for (const auto& [what, truth] : result.planted) {
-    if (&truth != &result.planted.front().truth)
-      text += fmt::format("with {} {}\n", what.pattern, what.label());
-    text += wrapped("   Witness   ", values_text(truth.witness));
-    if (what.induced() && !truth.culprits.empty()) text += wrapped("   Culprit   ", describe(truth.culprits));
-  }
-  if (result.diagnosis) text += '\n' + diagnosis_text(*result.diagnosis);
-  text += '\n' + reason_text(fmt::format("{}: ", name_of(result.judgement.verdict)), result.judgement.reason);
-  if (result.retakes > 0) {
-    text += fmt::format("Retakes because the host was busy: {}.{}\n", result.retakes,
-                        result.disturbed ? " The last was disturbed too." : "");
-  }
-  if (!result.folder.empty()) text += fmt::format("The run is in {}\n", printable(result.folder.string()));
-  return text;
 }
 
 }  // namespace patlab::report
