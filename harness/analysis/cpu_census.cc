@@ -9,15 +9,13 @@ namespace {
 using model::State;
 using model::Thread;
 
-// The children of init and of kthreadd have nothing to do with each other.
-constexpr std::int32_t kLastSystemParent = 2;
 constexpr int kCrowdOfItsOwn = 4;
 constexpr int kLastingWindows = 5;
 
 std::vector<Crew> group(const std::vector<Demand>& demands, auto joins_siblings) {
   std::map<Crew::Id, Crew> crews;
   for (const Demand& demand : demands) {
-    const bool children = demand.thread.parent > kLastSystemParent && joins_siblings(demand);
+    const bool children = demand.thread.has_own_parent() && joins_siblings(demand);
     const Crew::Id id{children ? demand.thread.parent : demand.thread.process(), children};
     crews.try_emplace(id, Crew{id}).first->second.add(demand);
   }

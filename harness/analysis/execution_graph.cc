@@ -25,14 +25,23 @@ ExecutionGraph::Index ExecutionGraph::add(Life& life, Span span, Edge edge, Inde
   return life.latest;
 }
 
+// Zeroing a block takes the kernel about as long as filling it takes us, so another thread asks for the next.
+void ExecutionGraph::grow() {
+  const auto make_block = [](bool touched) {
+    auto block = std::make_unique_for_overwrite<Block>();
+    madvise(block.get(), sizeof(Block), MADV_HUGEPAGE);
+    if (touched) madvise(block.get(), sizeof(Block), MADV_POPULATE_WRITE);
+    return block;
+  };
+  blocks_.push_back(next_block_.valid() ? next_block_.get() : make_block(false));
+  if (blocks_.size() > 1) next_block_ = std::async(make_block, true);
+}
+
 void ExecutionGraph::push(Life& life, Nanos end, Edge edge, Index link) {
   const Index index = hosts_.back().end_segment++;
   if (index > UINT32_MAX)
     fail("the trace is too long for a critical path: it has over {} segments", UINT32_MAX);
-  if (index / kNodesInBlock == blocks_.size()) {
-    blocks_.push_back(std::make_unique_for_overwrite<Block>());
-    madvise(blocks_.back().get(), sizeof(Block), MADV_HUGEPAGE);
-  }
+  if (index / kNodesInBlock == blocks_.size()) grow();
   size_ = index;
   node(index) = {end, life.latest, static_cast<std::uint32_t>(link),
                  static_cast<std::uint32_t>(life.thread.serial), edge};

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <deque>
+#include <future>
 #include <memory>
 #include <optional>
 #include <string>
@@ -70,9 +71,11 @@ class ExecutionGraph {
   };
 
   Node& node(Index index) const { return blocks_[index / kNodesInBlock]->nodes[index % kNodesInBlock]; }
+  void grow();
   void push(Life& life, Nanos end, Edge edge, Index link);
 
   std::vector<std::unique_ptr<Block>> blocks_;
+  std::future<std::unique_ptr<Block>> next_block_;
   std::size_t size_ = 0;
   std::deque<Life> lives_;
   std::vector<Host> hosts_;

@@ -4,6 +4,7 @@
 #include <fmt/compile.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <charconv>
 #include <cstring>
@@ -19,6 +20,12 @@ using Kind = trace::Field::Kind;
 
 constexpr std::size_t kBufferSize = std::size_t{64} << 10;
 constexpr std::size_t kLongestNumber = 32;
+
+constexpr auto kEscaped = [] {
+  std::array<bool, 256> escaped{};
+  for (int c = 0; c < 256; ++c) escaped[c] = c < ' ' || c > '~' || c == '"' || c == '\\';
+  return escaped;
+}();
 
 std::string json_string(std::string_view text) {
   std::string quoted;
@@ -212,11 +219,19 @@ void EventWriter::array(const trace::Field& field, std::string_view bytes) {
 void EventWriter::text(std::string_view text) {
   if (format_ == Format::kCsv)
     return is_plain(text) && !looks_like_formula(text) ? write(text) : write(csv_cell(text));
-  if (!is_plain(text)) return write(format_ == Format::kText ? in_quotes(text, '\\') : json_string(text));
-  char* at = room(text.size() + 2);
-  at[0] = at[text.size() + 1] = '"';
-  text.copy(at + 1, text.size());
-  used_ += text.size() + 2;
+  // JSON and text quote printable ASCII alike.
+  char* at = room(2 * text.size() + 2);
+  *at++ = '"';
+  for (const char c : text) {
+    if (kEscaped[static_cast<unsigned char>(c)]) [[unlikely]] {
+      if (c != '"' && c != '\\')
+        return write(format_ == Format::kText ? in_quotes(text, '\\') : json_string(text));
+      *at++ = '\\';
+    }
+    *at++ = c;
+  }
+  *at++ = '"';
+  used_ = at - buffer_.data();
 }
 
 }  // namespace patlab::cli

@@ -16,6 +16,9 @@ class Episodes {
 
   Tally& extend(const Key& key, Span moment) { return open_[key].extend(moment, gap_, on_close_); }
 
+  bool is_open(const Key& key) const { return open_.contains(key); }
+  void drop(const Key& key) { open_.erase(key); }
+
   // Closes those that no moment from `now` on could extend.
   void sweep(Nanos now) {
     for (auto entry = open_.begin(); entry != open_.end();) {

@@ -5,7 +5,7 @@
 #include <map>
 #include <vector>
 
-#include "detect/episode.h"
+#include "detect/episodes.h"
 #include "detect/finding.h"
 #include "detect/pattern.h"
 #include "model/lock.h"
@@ -77,13 +77,13 @@ class LockEpisodes {
   }
 
   bool is_suspect(model::LockId lock) const {
-    return window_.contains(lock) || open_.contains(lock) || found_.contains(lock);
+    return window_.contains(lock) || open_.is_open(lock) || found_.contains(lock);
   }
 
   // Drops all that was held against the lock.
   void acquit(model::LockId lock) {
     window_.erase(lock);
-    open_.erase(lock);
+    open_.drop(lock);
     found_.erase(lock);
   }
 
@@ -98,29 +98,25 @@ class LockEpisodes {
 
   void close_window(Nanos now) {
     if (rule_.complete_window) rule_.complete_window();
-    const auto on_close = [this](Span span, Cost cost) {
-      cost.active = std::max(span.length(), kWindow);
-      cost.episodes = 1;
-      if (rule_.is_harmful_episode(cost)) found_[cost.lock].merge(cost);
-    };
     for (auto& [lock, cost] : window_) {
       cost.active = std::max(cost.span.length(), kWindow);
-      if (cost.count > 0 && rule_.is_bad_window(cost))
-        open_[lock].extend(cost.span, kGap, on_close).merge(cost);
+      if (cost.count > 0 && rule_.is_bad_window(cost)) open_.extend(lock, cost.span).merge(cost);
     }
     window_.clear();
     // A wait is counted when it ends, so one that is still going on may yet join an episode.
     constexpr Nanos kPatience = 10 * kSecond;
-    for (auto entry = open_.begin(); entry != open_.end();) {
-      const bool over = entry->second.span()->end < now - kPatience;
-      if (over) entry->second.close(on_close);
-      entry = over ? open_.erase(entry) : std::next(entry);
-    }
+    open_.sweep(now - kPatience + kGap);
+  }
+
+  void conclude(Span span, Cost cost) {
+    cost.active = std::max(span.length(), kWindow);
+    cost.episodes = 1;
+    if (rule_.is_harmful_episode(cost)) found_[cost.lock].merge(cost);
   }
 
   Rule rule_;
   std::map<model::LockId, Cost> window_, found_;
-  std::map<model::LockId, Episode<Cost>> open_;
+  Episodes<model::LockId, Cost> open_{kGap, [this](Span span, const Cost& cost) { conclude(span, cost); }};
 };
 
 }  // namespace patlab::detect

@@ -34,7 +34,10 @@ bool is_named(std::string_view name, const Probe& probe) {
 }  // namespace
 
 Model::Model(const trace::Trace& trace)
-    : trace_(trace), selected_(trace.types().size()), bindings_(trace.types().size()) {
+    : trace_(trace),
+      selected_(trace.types().size()),
+      bindings_(trace.types().size()),
+      first_texts_(trace.types().size(), -1) {
   hush_until_begin(losses);
 }
 
@@ -77,7 +80,11 @@ Coverage Model::bind(trace::TypeId id, const Fields& fields, const Handler& hand
     }
   }
   bindings_[id].push_back({selected_[id].size(), handler, binds_from_start_});
-  selected_[id].insert(selected_[id].end(), indexes.begin(), indexes.end());
+  for (const int index : indexes) {
+    if (first_texts_[id] < 0 && index >= 0 && type.fields[index].kind >= trace::Field::Kind::kText)
+      first_texts_[id] = static_cast<int>(selected_[id].size());
+    selected_[id].push_back(index);
+  }
   return {.sources = {type.source}};
 }
 
@@ -102,7 +109,11 @@ void Model::close_windows(Nanos now) {
 }
 
 void Model::on_events(std::span<const trace::Event> events) {
+  constexpr std::ptrdiff_t kAhead = 8;
   for (const trace::Event& event : events) {
+    // Texts point into the file, which only the decoding core has touched.
+    const trace::Event& later = (&event)[std::min(kAhead, &events.back() - &event)];
+    if (const int text = first_texts_[later.type]; text >= 0) __builtin_prefetch(later[text].data);
     if (event.time >= next_window_end_) [[unlikely]]
       close_windows(event.time);
     for (const Binding& binding : bindings_[event.type]) {

@@ -99,6 +99,7 @@ class Model final : private trace::Sink {
   std::vector<std::pair<std::type_index, std::shared_ptr<void>>> families_;
   std::vector<std::vector<int>> selected_;      // By type.
   std::vector<std::vector<Binding>> bindings_;  // By type.
+  std::vector<int> first_texts_;                // By type: the first value that is no number, or -1.
   std::vector<Windows> windows_;
   Nanos next_window_end_ = kBeforeFirstEvent;
   std::vector<std::function<void()>> switch_audiences_;

@@ -29,6 +29,10 @@ struct Thread {
 
   bool idle() const { return tid == 0; }
   bool realtime() const { return priority < kFirstFairPriority; }
+  // Whether its nice value asks that a thread of that priority go first.
+  bool gives_way_to(int other) const { return priority > kNicePriority && priority > other; }
+  // The children of init and of kthreadd have nothing to do with each other.
+  bool has_own_parent() const { return parent > 2; }
   // The pid, or the tid where the pid is unknown.
   std::int32_t process() const { return pid != 0 ? pid : tid; }
   std::string_view comm() const { return name.data(); }

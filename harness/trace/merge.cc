@@ -2,46 +2,65 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 namespace patlab::trace {
 namespace {
 
-struct Head {
-  Nanos time;
-  std::size_t stream;
-  const Event* next;
-  const Event* end;
+constexpr Nanos kEnded = std::numeric_limits<Nanos>::max();
 
-  bool before(const Head& other) const {
-    return time != other.time ? time < other.time : stream < other.stream;
+// Finds the stream whose next event is the earliest; of equal times the lower stream's. Each node keeps the
+// loser of its match, so a new time replays one path to the root.
+class Tournament {
+ public:
+  explicit Tournament(const std::vector<Nanos>& times) : losers_(std::bit_ceil(times.size())) {
+    const std::size_t leaves = losers_.size();
+    std::vector<Entry> winners(2 * leaves);
+    for (std::size_t i = 0; i < leaves; ++i)
+      winners[leaves + i] = {i < times.size() ? times[i] : kEnded, static_cast<std::int64_t>(i)};
+    for (std::size_t node = leaves - 1; node > 0; --node)
+      std::tie(winners[node], losers_[node]) = std::minmax(winners[2 * node], winners[2 * node + 1]);
+    winner_ = winners[1];
   }
+
+  bool over() const { return winner_.time == kEnded; }
+  std::size_t winner() const { return winner_.stream; }
+
+  // With masks, since no branch predictor can guess which CPU's event comes next.
+  void advance_winner(Nanos time) {
+    std::int64_t stream = winner_.stream;
+    for (std::size_t node = (losers_.size() + stream) / 2; node > 0; node /= 2) {
+      Entry& rival = losers_[node];
+      const std::int64_t swap =
+          -static_cast<std::int64_t>(rival.time - (rival.stream < stream ? 1 : 0) < time);
+      const std::int64_t times = (rival.time ^ time) & swap, streams = (rival.stream ^ stream) & swap;
+      rival = {rival.time ^ times, rival.stream ^ streams};
+      time ^= times;
+      stream ^= streams;
+    }
+    winner_ = {time, stream};
+  }
+
+ private:
+  struct Entry {
+    Nanos time;
+    std::int64_t stream;
+    auto operator<=>(const Entry&) const = default;
+  };
+
+  std::vector<Entry> losers_;
+  Entry winner_;
 };
 
-void sift_down(std::vector<Head>& heap) {
-  for (std::size_t at = 0, child = 1; child < heap.size(); at = child, child = 2 * at + 1) {
-    if (child + 1 < heap.size() && heap[child + 1].before(heap[child])) ++child;
-    if (heap[at].before(heap[child])) return;
-    std::swap(heap[at], heap[child]);
-  }
-}
-
-// The last time at which the heap's first stream still goes first.
-Nanos end_of_lead(const std::vector<Head>& heap) {
-  if (heap.size() == 1) return std::numeric_limits<Nanos>::max();
-  const Head& second = heap.size() > 2 && heap[2].before(heap[1]) ? heap[2] : heap[1];
-  return second.time - (second.stream < heap[0].stream ? 1 : 0);
-}
+Nanos first_time(std::span<const Event> events) { return events.empty() ? kEnded : events[0].time; }
 
 }  // namespace
 
 bool merge(DecodePool& pool, std::size_t streams, Sink& sink) {
-  std::vector<Head> heap;
-  for (std::size_t stream = 0; stream < streams; ++stream) {
-    const std::span<const Event> events = pool.next(stream);
-    if (!events.empty())
-      heap.push_back({events[0].time, stream, events.data(), events.data() + events.size()});
-  }
-  std::sort(heap.begin(), heap.end(), [](const Head& a, const Head& b) { return a.before(b); });
+  std::vector<std::span<const Event>> heads(streams);
+  std::vector<Nanos> times(streams);
+  for (std::size_t stream = 0; stream < streams; ++stream)
+    times[stream] = first_time(heads[stream] = pool.next(stream));
 
   std::array<Event, 512> merged;
   std::size_t count = 0;
@@ -49,36 +68,26 @@ bool merge(DecodePool& pool, std::size_t streams, Sink& sink) {
     if (count > 0) sink.on_events({merged.data(), count});
     count = 0;
   };
-  while (!heap.empty()) {
-    Head& head = heap[0];
-    const Nanos limit = end_of_lead(heap);
-    const Event* next = head.next;
-    do {
-      if (next->type == kLossType) [[unlikely]] {
-        flush();
-        sink.on_loss(Batch::loss_of(*next));
-      } else {
-        merged[count++] = *next;
-        if (count == merged.size()) flush();
-      }
-      ++next;
-    } while (next != head.end && next->time <= limit);
-
-    if (next == head.end) {
+  for (Tournament tournament(times); !tournament.over();) {
+    std::span<const Event>& head = heads[tournament.winner()];
+    const Event& event = head[0];
+    // Another core wrote them.
+    __builtin_prefetch(&event + 8);
+    __builtin_prefetch(event.values + 8);
+    if (event.type == kLossType) [[unlikely]] {
+      flush();
+      sink.on_loss(Batch::loss_of(event));
+    } else {
+      merged[count++] = event;
+      if (count == merged.size()) flush();
+    }
+    head = head.subspan(1);
+    if (head.empty()) [[unlikely]] {
       flush();  // The values go with the batch.
       if (sink.has_enough()) return false;
-      const std::span<const Event> events = pool.next(head.stream);
-      next = events.data();
-      head.end = next + events.size();
+      head = pool.next(tournament.winner());
     }
-    if (next == head.end) {
-      head = heap.back();
-      heap.pop_back();
-    } else {
-      head.next = next;
-      head.time = next->time;
-    }
-    sift_down(heap);
+    tournament.advance_winner(first_time(head));
   }
   return true;
 }

@@ -28,4 +28,11 @@ class Pager {
   std::size_t released_ = 0;
 };
 
+// For a reader that goes through mapped bytes in order: the processor's own prefetching stops at a page's
+// end.
+inline void prefetch_after(const char* place) {
+  __builtin_prefetch(place + 2048);
+  __builtin_prefetch(place + 2048 + 64);
+}
+
 }  // namespace patlab::trace

@@ -84,7 +84,7 @@ class LockBottleneck final : public Detector {
       const Nanos mean_hold = cost.held / cost.sections;
       finding.summary = fmt::format(
           "Critical sections of one lock, {} each on average, made up {:.0f}% of their process's critical "
-          "path, and other threads waited for them.",
+          "path, and other threads waited for that lock.",
           format_duration(mean_hold), 100 * cost.share());
       finding.evidence = {{"path_share", cost.share(), min_share_},
                           {"path_ms", to_ms(cost.time), to_ms(min_time_)},
@@ -97,7 +97,7 @@ class LockBottleneck final : public Detector {
   void on_hold(const model::LockHold& hold) {
     // Nobody wakes a spinner, so a spinlock leaves no path.
     if (hold.lock.kind == model::Lock::Kind::kSpin) return;
-    // The last in a queue has nobody behind it, and its holds are as much a part of the series.
+    // A window's series starts at its first contended hold. Later ones count, whether or not anybody waits.
     if (hold.waiters == 0 && hold.waited == 0 && !sections_.contains(hold.lock.id)) return;
     Sections& sections = sections_[hold.lock.id];
     sections.span = sections.all.empty() ? hold.span : hull(sections.span, hold.span);
@@ -157,13 +157,14 @@ class LockBottleneck final : public Detector {
 
   Path walk(const model::Thread& thread, const Sections& sections) const {
     Path path;
+    auto first = sections.all.end();  // Of those that end within the step or later. Steps come latest first.
     analysis::walk_critical_path(graph_, thread, sections.span, [&](const analysis::Step& step) {
       // A holder that waits for a CPU is the scheduler's doing.
       if (step.edge == Edge::kPreempted || step.edge == Edge::kUnknown) return;
       Nanos locked = 0;
-      auto section = std::ranges::upper_bound(sections.all, step.span.begin, {},
-                                              [](const Section& each) { return each.span.end; });
-      for (; section != sections.all.end() && section->span.begin < step.span.end; ++section) {
+      while (first != sections.all.begin() && std::prev(first)->span.end > step.span.begin) --first;
+      for (auto section = first; section != sections.all.end() && section->span.begin < step.span.end;
+           ++section) {
         const Nanos time = overlap(section->span, step.span);
         if (section->thread_serial != step.thread.serial || time == 0) continue;
         path.cost.add(step.thread, section->span, time, section->site);

@@ -79,8 +79,8 @@ class PriorityInversion final : public Detector {
 
   void inspect(const model::Stretch& sleep) {
     const Thread& waiter = sleep.thread;
-    if (!may_depend_on(sleep, *sleep.cause.thread)) return;
     if (waiter.priority >= Thread::kNicePriority && niced_waited_until_ < sleep.span.begin) return;
+    if (!may_depend_on(sleep, *sleep.cause.thread)) return;
 
     Nanos inverted = 0;
     walk_inversions(sleep, [&](const Step&, const Step& preempter) { inverted += preempter.span.length(); });

@@ -110,7 +110,7 @@ class SchedulerLatency final : public Detector {
   // nice value.
   void walk_hogs(const model::Stretch& wait, auto visit) const {
     const auto note = [&](const Thread& hog, int priority, Nanos time) {
-      if (wait.thread.priority <= std::max(priority, Thread::kNicePriority)) visit(hog, time);
+      if (!wait.thread.gives_way_to(priority)) visit(hog, time);
     };
     analysis::walk_critical_path(graph_, wait.thread, wait.span, [&](const analysis::Step& step) {
       analysis::walk_preempters(graph_, step, [&](const analysis::Step& run) {

@@ -76,9 +76,7 @@ class ThreadSwamping final : public Detector {
   }
 
   bool is_swamped(const Census& census, const Demand& victim, const Crew& aggressor) const {
-    const int priority = victim.thread.priority;
-    const bool gave_way =
-        priority > model::Thread::kNicePriority && priority > aggressor.members.front()->thread.priority;
+    const bool gave_way = victim.thread.gives_way_to(aggressor.members.front()->thread.priority);
     return !gave_way && ratio(victim.total(), census.span.length()) >= min_ready_share_ &&
            ratio(victim.running, victim.total()) <= max_ratio_ &&
            census.share_behind(std::array{&victim}, aggressor.members) >= 0.5;

@@ -6,12 +6,13 @@ namespace patlab::logic::lola {
 
 Instance* Memory::find(int stream, const Key& key) {
   if (key.empty()) return of_[stream].single;
-  const auto found = of_[stream].instances.find(key);
-  return found == of_[stream].instances.end() ? nullptr : &found->second;
+  const auto found = of_[stream].by_key.find(key);
+  return found == of_[stream].by_key.end() ? nullptr : &*found->second;
 }
 
 Instance& Memory::spawn(int stream, const Key& key) {
-  Instance& instance = of_[stream].instances[key];
+  std::list<Instance>& instances = of_[stream].instances;
+  Instance& instance = *(of_[stream].by_key[key] = instances.emplace(instances.end()));
   instance.key = key;
   instance.born = cycle;
   instance.born_at = now;
@@ -21,7 +22,7 @@ Instance& Memory::spawn(int stream, const Key& key) {
 }
 
 void Memory::close(int stream, const Key& key) {
-  of_[stream].instances.erase(key);
+  if (const auto closed = of_[stream].by_key.extract(key)) of_[stream].instances.erase(closed.mapped());
   of_[stream].single = nullptr;
 }
 
@@ -126,7 +127,7 @@ Value Memory::over_instances(const Node& node) {
   const OfStream& stream = of_[node.index];
   if (stream.unseen_spawns != kNever || stream.unseen_closes != kNever) return Value::unknown();
   Reduction reduction;
-  for (const auto& [key, instance] : stream.instances) {
+  for (const Instance& instance : stream.instances) {
     if (node.narrowed && instance.fresh != cycle) continue;
     if (const Value value = past(node.index, &instance, 0); !value.none()) {
       if (value.doubtful()) return Value::unknown();

@@ -1,6 +1,8 @@
 #pragma once
 
-#include <unordered_map>
+#include <absl/container/flat_hash_map.h>
+
+#include <list>
 #include <vector>
 
 #include "logic/lola/streams.h"
@@ -31,7 +33,8 @@ struct Instance {
 class Memory final : public Scope {
  public:
   struct OfStream {
-    std::unordered_map<Key, Instance, KeyHash> instances;
+    std::list<Instance> instances;  // In the order of their spawning, which is also that of their memory.
+    absl::flat_hash_map<Key, std::list<Instance>::iterator, KeyHash> by_key;
     Instance* single = nullptr;  // Without parameters.
     // Until then, missing events may have given it a value, spawned an instance or closed one.
     Nanos unseen_values = kNever;

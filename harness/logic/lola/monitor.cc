@@ -182,7 +182,7 @@ class StreamMonitor final : public Monitor {
         return;
       }
     }
-    for (auto& [key, instance] : stream.instances) visit(instance);
+    for (Instance& instance : stream.instances) visit(instance);
   }
 
   bool is_eval(int index, const Clause& clause) const {

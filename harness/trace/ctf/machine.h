@@ -4,6 +4,7 @@
 
 #include "trace/batch.h"
 #include "trace/ctf/program.h"
+#include "trace/pager.h"
 
 namespace patlab::trace::ctf {
 
@@ -55,6 +56,8 @@ class Machine {
       step = steps + next;
     }
   }
+
+  void prefetch() const { prefetch_after(data_ + position / 8); }
 
   // Decodes the next event's header if it has the short form, and gives its id.
   bool take_short_header(const ShortHeader& header, std::uint64_t& id) {

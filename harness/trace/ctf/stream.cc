@@ -59,6 +59,7 @@ class StreamCursor final : public Cursor {
       const std::uint64_t start = align_up(machine_.position, align);
       if (start >= stop) break;
       machine_.position = start;
+      machine_.prefetch();
       std::uint64_t id = 0;
       if (!machine_.take_short_header(header, id)) {
         if (!long_header(batch)) return leave_packet(true, machine_.problem(), batch);

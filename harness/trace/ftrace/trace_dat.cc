@@ -1,4 +1,5 @@
 // libtracecmd trusts its input, so it runs in a child process, which copies the events to a perf.data.
+#include <absl/container/flat_hash_set.h>
 #include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -7,8 +8,7 @@
 
 #include <csignal>
 #include <map>
-#include <set>
-#include <unordered_set>
+#include <vector>
 
 #include "base/fd.h"
 #include "base/files.h"
@@ -102,8 +102,8 @@ class Converter {
       if (comm != "<...>") writer_.comm(where, comm);
     }
     if (record.missed_events != 0) writer_.lost(where, std::max(record.missed_events, 0LL));
-    const int id = lib_.tep_data_type(tep_, &record);
-    ids_.insert(id);
+    const auto id = static_cast<std::uint16_t>(lib_.tep_data_type(tep_, &record));
+    happened_[id] = true;
     writer_.sample(id, where, {static_cast<const char*>(record.data), static_cast<std::size_t>(record.size)});
     if (writer_.bytes.size() >= kRoundBytes) flush();
   }
@@ -117,8 +117,8 @@ class Converter {
   // The file describes every event that the kernel has, so only those that happened are known to be enabled.
   void write_header(tracecmd_input* handle) {
     std::vector<perf::Writer::Format> formats;
-    for (const int id : ids_) {
-      if (const tep_event* event = lib_.tep_find_event(tep_, id))
+    for (int id = 0; id < std::ssize(happened_); ++id) {
+      if (const tep_event* event = happened_[id] ? lib_.tep_find_event(tep_, id) : nullptr)
         formats.push_back({static_cast<std::uint64_t>(id), event->system, format_text(*event)});
     }
     if (formats.empty()) fail("no events in it");
@@ -149,8 +149,8 @@ class Converter {
   Fd records_;
   tep_handle* tep_ = nullptr;
   perf::Writer writer_;
-  std::set<int> ids_;
-  std::unordered_set<int> named_;
+  std::vector<bool> happened_ = std::vector<bool>(1 << 16);  // By id.
+  absl::flat_hash_set<int> named_;
 };
 
 void limit(decltype(RLIMIT_CPU) resource, rlim_t most) {

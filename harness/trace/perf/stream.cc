@@ -34,6 +34,10 @@ class RecordCursor final : public Cursor {
   bool fill(Batch& batch) override {
     for (int budget = kEventsPerFill; budget > 0 && !batch.full(); --budget) {
       if (!ready_.empty()) {
+        // A round or two may be more than the caches hold.
+        const char* later = ready_[std::min<std::size_t>(12, ready_.size() - 1)].record;
+        __builtin_prefetch(later);
+        __builtin_prefetch(later + 64);
         emit(ready_[0], batch);
         ready_ = ready_.subspan(1);
       } else if (ended_) {
@@ -73,6 +77,7 @@ class RecordCursor final : public Cursor {
     for (const int stop = std::max(0, budget - 1024); budget > stop; --budget) {
       const std::string_view record = records.next();
       if (record.empty()) return end_of_file();
+      prefetch_after(record.data());
       switch (number_at<perf_event_header>(record, 0).type) {
         case PERF_RECORD_SAMPLE: sample(record); break;
         case PERF_RECORD_MMAP:

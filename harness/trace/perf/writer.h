@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <span>
 #include <string>
 
@@ -52,8 +54,10 @@ class Writer {
 // Appends the values as they are in memory.
 template <class... Plain>
 std::string& put(std::string& bytes, const Plain&... values) {
-  (bytes.append(reinterpret_cast<const char*>(&values), sizeof values), ...);
-  return bytes;
+  std::array<char, (sizeof values + ...)> joined;
+  char* end = joined.data();
+  ((end = std::copy_n(reinterpret_cast<const char*>(&values), sizeof values, end)), ...);
+  return bytes.append(joined.data(), joined.size());
 }
 
 }  // namespace patlab::trace::perf
