@@ -68,10 +68,10 @@ std::vector<std::pair<std::string, TomlValue>> TomlValue::entries() const {
 }
 
 std::optional<TomlValue> TomlValue::find(std::string_view key) const {
-  for (const auto& [name, value] : entries()) {
-    if (name == key) return value;
-  }
-  return std::nullopt;
+  if (!place_->node->is_table()) reject(place_->key + " must be a table");
+  const toml::node* node = place_->node->as_table()->get(key);
+  if (node == nullptr) return std::nullopt;
+  return TomlValue({place_->root, node, fmt::format("'{}'", key)});
 }
 
 TomlValue TomlValue::at(std::string_view key) const {

@@ -57,8 +57,9 @@ std::vector<ShippedSpec> shipped_specs() {
   const fs::path folder = resource_dir() / "specs";
   std::vector<ShippedSpec> all;
   for (const fs::path& file : fs::recursive_directory_iterator(folder)) {
-    if (file.extension() == ".ltl" || file.extension() == ".lola")
-      all.push_back({file.lexically_relative(folder).replace_extension().string(), file});
+    const std::string_view below = std::string_view(file.native()).substr(folder.native().size() + 1);
+    if (below.ends_with(".ltl") || below.ends_with(".lola"))
+      all.push_back({std::string(below.substr(0, below.rfind('.'))), file});
   }
   std::ranges::sort(all, {}, &ShippedSpec::name);
   return all;

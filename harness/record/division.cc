@@ -89,8 +89,11 @@ Division divide(const Plan& plan, const Abilities& abilities) {
 
   auto& user_events = abilities.lttng_user ? division.lttng_user_events : division.left_out;
   user_events.insert(user_events.end(), plan.user_events.begin(), plan.user_events.end());
-  if (!division.lttng_user_events.empty()) {
-    user_events.insert(user_events.end(), {"lttng_ust_statedump:*", "lttng_ust_lib:*"});
+  // Which programs and libraries their addresses are in.
+  for (const char* name : {"lttng_ust_statedump:bin_info", "lttng_ust_statedump:build_id",
+                           "lttng_ust_lib:load", "lttng_ust_lib:build_id"}) {
+    if (!division.lttng_user_events.empty() && std::ranges::count(user_events, name) == 0)
+      user_events.emplace_back(name);
   }
 
   division.perf_samples = plan.samples && abilities.perf;

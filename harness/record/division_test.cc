@@ -100,7 +100,8 @@ TEST(Division, GivesEachEventToOneTracerAndTheMarkerToBoth) {
   EXPECT_THAT(division.lttng_tracepoints, ElementsAre("sched_switch", "timer_itimer_state"));
   EXPECT_THAT(division.lttng_syscalls, ElementsAre("futex"));
   EXPECT_THAT(division.lttng_user_events,
-              ElementsAre("patlab:lock", "lttng_ust_statedump:*", "lttng_ust_lib:*"));
+              ElementsAre("patlab:lock", "lttng_ust_statedump:bin_info", "lttng_ust_statedump:build_id",
+                          "lttng_ust_lib:load", "lttng_ust_lib:build_id"));
   EXPECT_THAT(perf_names(division),
               ElementsAre("block:block_rq_issue", "kmem:mm_page_alloc", "timer:itimer_state"));
   EXPECT_THAT(division.left_out, ElementsAre("new:event"));

@@ -70,12 +70,13 @@ void Recorder::start() {
 void Recorder::stop() {
   end_marker_ = mark(kEndMarker);
   if (perf_) perf_->stop();
+  // LTTng stops tracing at once, but then often sleeps for a fifth of a second, in which perf can finish.
+  if (perf_) perf_->begin_finishing();
   if (lttng_) lttng_->stop();
 }
 
 Json Recorder::finish() {
   const Deadline deadline(kFlushTime);
-  if (perf_) perf_->begin_finishing();
   if (lttng_) lttng_->finish(daemon_, deadline);
   if (perf_) perf_->finish(deadline);
 
