@@ -40,6 +40,8 @@ enable_testing()
 include(cmake/archives.cmake)
 include(cmake/precompiled.cmake)
 include(cmake/folders.cmake)
+# Ninja starts the jobs of this file first.
+add_custom_target(guest COMMAND prepare-guest USES_TERMINAL)
 add_subdirectory(harness)
 add_subdirectory(workloads)
 add_subdirectory(examples)

@@ -30,7 +30,10 @@ test: setup-dev all
 	@ctest --test-dir build -j $(JOBS) --timeout 300 --output-on-failure --no-tests=error --progress
 
 ON_THIS_KERNEL = $(filter-out 0,$(HERE))
-check-patterns: all
+# A whole check needs the guest, which is made while the rest compiles.
+check-patterns: build/build.ninja
+	@$(if $(ON_THIS_KERNEL)$(PATTERNS),,$(BUILD) prepare-guest)
+	@$(BUILD) all $(if $(ON_THIS_KERNEL)$(PATTERNS),,guest)
 	@$(if $(ON_THIS_KERNEL),test ! -e /etc/patlab-disposable || ci/setup ci/packages-here.txt)
 	@build/patlab check $(PATTERNS) $(if $(ON_THIS_KERNEL),--here) $(if $(SEED),--seed $(SEED))
 

@@ -19,6 +19,8 @@ void set(Scenario& scenario, const std::string& setting) {
     scenario.threads = std::stoi(value);
   } else if (key == "frames") {
     scenario.frames = std::stoi(value);
+  } else if (key == "locks") {
+    scenario.locks = std::stoi(value);
   } else if (key == "relay") {
     scenario.relay = true;
   } else {
@@ -28,6 +30,7 @@ void set(Scenario& scenario, const std::string& setting) {
 
 void write(std::string_view format, const Scenario& scenario, const char* path) {
   if (format == "ctf") return write_ctf(scenario, path);
+  if (format == "locking") return write_locking(scenario, path);
   if (format == "strings") return write_strings(scenario, path);
   if (format == "perf" || format == "perf-zstd") return write_perf(scenario, path, format == "perf-zstd");
   if (format == "ftrace") return write_ftrace(scenario, path);
@@ -42,8 +45,8 @@ void write(std::string_view format, const Scenario& scenario, const char* path) 
 int main(int argc, char** argv) try {
   if (argc < 4) {
     patlab::fail(
-        "usage: make-trace ctf|strings|perf[-zstd]|ftrace|dat|fields-1|fields-2 TURNS PATH [cpus=N] "
-        "[threads=N] [frames=N] [relay]");
+        "usage: make-trace ctf|locking|strings|perf[-zstd]|ftrace|dat|fields-1|fields-2 TURNS PATH [cpus=N] "
+        "[threads=N] [frames=N] [locks=N] [relay]");
   }
   patlab::testing::Scenario scenario{.turns = std::stoull(argv[2])};
   scenario.turns_in_a_buffer = std::min(scenario.turns_in_a_buffer, scenario.turns / 4 + 1);

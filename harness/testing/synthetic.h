@@ -14,6 +14,7 @@ struct Scenario {
   std::uint64_t turns_in_a_buffer = 2000;  // A CTF packet, or a CPU's part of a perf round.
   int threads = 8;                         // On each CPU.
   int frames = 0;                          // Of a user stack on each event, in CTF and perf.data.
+  int locks = 8;                           // On each CPU, for write_locking().
   bool relay = false;  // CTF only: each thread wakes the next itself, after the interrupt.
 };
 
@@ -24,6 +25,9 @@ void write_trace_dat(const Scenario& scenario, const std::filesystem::path& file
 
 // A program's log as LTTng-UST would record it: each turn is five events of mostly strings.
 void write_strings(const Scenario& scenario, const std::filesystem::path& folder);
+
+// The scenario, and beside it the preload library's events: in each turn a wait, a hold and an allocation.
+void write_locking(const Scenario& scenario, const std::filesystem::path& folder);
 
 // Two events that use every kind of field, in CTF 1.8 or 2.
 void write_every_field(int ctf_version, const std::filesystem::path& folder);
