@@ -87,7 +87,7 @@ void write_metadata(const fs::path& folder, std::string_view tracer, const char*
                     std::string_view events) {
   fs::create_directories(folder);
   write_file(folder / "metadata",
-             absl::StrReplaceAll(std::string(kMetadata), {{"TRACER", tracer},
+             absl::StrReplaceAll(std::string(kMetadata), {{"TRACER", std::string(tracer)},
                                                           {"NUMBER", tracer == kUserTracer ? "2" : "1"},
                                                           {"EVENT_CONTEXT", context}})
                  .append(events));
