@@ -5,7 +5,7 @@ BUILD = cmake --build build -j $(JOBS) --target
 export CCACHE_BASEDIR := $(CURDIR)
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: all setup setup-dev build/patlab target test check-patterns check-live check-programs validate corpus bench lint format clean
+.PHONY: all setup setup-dev build/patlab target test check-patterns check-live check-programs validate corpus pictures bench lint format clean
 
 all: build/build.ninja
 	@$(BUILD) all
@@ -48,6 +48,9 @@ validate: build/patlab
 
 corpus: setup-dev all
 	@ci/record-corpus
+
+pictures: setup-dev build/patlab
+	@ci/draw-pictures
 
 bench: setup-dev all
 	@$(BUILD) benchmarks

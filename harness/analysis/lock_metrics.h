@@ -10,6 +10,7 @@
 #include "base/time.h"
 #include "model/lock.h"
 #include "model/losses.h"
+#include "model/probe.h"
 #include "trace/trace.h"
 
 namespace patlab::analysis {

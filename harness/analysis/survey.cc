@@ -6,12 +6,13 @@
 #include "model/kernel_locks.h"
 #include "model/locks.h"
 #include "model/scheduler.h"
+#include "model/symbols.h"
 
 namespace patlab::analysis {
 namespace {
 
 using Cell = Shares<3>;
-constexpr std::size_t kMostLosses = 256;
+constexpr std::size_t kMostLosses = 256, kMostNamed = 24;
 
 void follow_threads(model::Model& model, Survey& survey) {
   auto& scheduler = model.use<model::Scheduler>();
@@ -50,21 +51,35 @@ void follow_locks(model::Model& model, Survey& survey) {
   });
 }
 
+void name_places(model::Symbols& symbols, Survey& survey) {
+  const auto name = [&](Party& party) {
+    if (!party.pid || !party.address) return;
+    const auto pid = static_cast<std::int32_t>(*party.pid);
+    if (party.kind == Party::Kind::kSite)
+      party.name = function_at(symbols, pid, *party.address, survey.span.end);
+    if (party.kind == Party::Kind::kLock)
+      party = lock_party(symbols, {pid, *party.address}, 0, survey.span.end);
+  };
+  for (auto& [gauge, curves] : survey.curves) curves.subjects().rename(kMostNamed, name);
+}
+
 }  // namespace
 
 Survey::Survey(model::Model& model) {
   for (const trace::Source& source : model.trace().sources()) host = std::max(host, source.host);
   follow_threads(model, *this);
   follow_locks(model, *this);
-  for (const Measure& measure : measures()) measure.listen(model, series[measure.name]);
+  for (const Gauge& gauge : gauges()) gauge.listen(model, curves[gauge.name]);
   model.losses.connect([this](const trace::Loss& loss) {
     losses.add(Shares<1>::of(loss.span, 0));
     losses.reduce_to(kMostLosses);
   });
-  model.end.connect([this, &totals = model.use<model::Counters>()](Span whole) {
-    span = whole;
-    counters = totals.tables();
-  });
+  model.end.connect(
+      [this, &totals = model.use<model::Counters>(), &symbols = model.use<model::Symbols>()](Span whole) {
+        span = whole;
+        counters = totals.tables();
+        name_places(symbols, *this);
+      });
 }
 
 }  // namespace patlab::analysis

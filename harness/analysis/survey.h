@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "analysis/measure.h"
+#include "analysis/gauge.h"
 #include "trace/counter_file.h"
 
 namespace patlab::analysis {
@@ -26,7 +26,7 @@ struct Survey {
   Lanes lock_waits;  // By LockState.
   Lanes lock_holds;  // Of any lock.
   Lanes cpus;        // When each was busy. The key begins with its number.
-  std::map<std::string_view, Series> series;  // By the measure's name.
+  std::map<std::string_view, Curves> curves;  // By the gauge's name.
   std::vector<trace::CounterTable> counters;
   Reduced<Shares<1>> losses;
 };

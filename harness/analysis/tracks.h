@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
+#include <ranges>
 #include <utility>
 #include <vector>
 
@@ -39,6 +41,12 @@ class Tracks {
   // `name` returns the Party, and is called only for a new key.
   void add(Key key, auto name, const Cell& cell, double weight) { extend(obtain(key, name), cell, weight); }
 
+  // Lets `rename` change the Party of the heaviest few.
+  void rename(std::size_t count, auto rename) {
+    sort_by_weight();
+    for (Track<Cell>& track : tracks_ | std::views::take(count)) rename(track.other);
+  }
+
   const std::vector<Track<Cell>>& all() const { return tracks_; }
   const Track<Cell>* of(const model::Thread& thread) const {
     const auto found = index_.find(Key{thread.serial, 0});
@@ -65,8 +73,13 @@ class Tracks {
     recount();
   }
 
-  void drop_lighter_half() {
+  void sort_by_weight() {
     std::ranges::stable_sort(tracks_, std::greater(), &Track<Cell>::weight);
+    recount();
+  }
+
+  void drop_lighter_half() {
+    sort_by_weight();
     tracks_.resize(tracks_.size() / 2);
     recount();
   }

@@ -8,3 +8,5 @@ set_source_files_properties(main.cc man.cc PROPERTIES COMPILE_DEFINITIONS "PATLA
 set_target_properties(patlab PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 patlab_checks(cli patlab::trace)
 target_link_libraries(patlab_cli_test PRIVATE "${PUGIXML_ARCHIVE}")
+add_test(NAME ReportsInABrowser
+         COMMAND /usr/bin/python3 "${CMAKE_CURRENT_SOURCE_DIR}/report_browser_test.py" $<TARGET_FILE:patlab>)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "analysis/adapt_log.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/mapped_file.h"
@@ -42,7 +43,11 @@ Document result_document(const fs::path& file) {
   };
   // A copy, as `--json > FILE` makes, names the folder.
   const bool copy = file.filename() != "check.json" && json.contains("folder") && json["folder"].is_string();
-  const fs::path folder = copy ? json["folder"].get<std::string>() : file.parent_path().string();
+  fs::path folder = file.parent_path();
+  if (copy) {
+    const fs::path named = json["folder"].get<std::string>();
+    folder = fs::exists(folder / named) ? folder / named : named;
+  }
   if (is_from("validate")) {
     stored(judge::kValidationFormat, [&] { return report::validation_document(json); });
   } else if (is_from("check")) {
@@ -112,12 +117,13 @@ class Report final : public Command {
     if (!variant_.empty() || !form_.empty()) fail("--variant and --form go with a pattern's name");
     if (alone && report::is_run_folder(first))
       return {run_page(report::read_run(first), report::find_control(first))};
-    const fs::path result = fs::is_directory(first) ? first / "check.json" : first;
-    if (!alone || !is_result(result)) return {trace_page(nullptr, input_.open(), std::nullopt)};
+    const std::optional<fs::path> log = analysis::find_adapt_log(first);
+    const fs::path result = log.value_or(fs::is_directory(first) ? first / "check.json" : first);
+    if (!alone || !(log || is_result(result))) return {trace_page(nullptr, input_.open(), std::nullopt)};
     if (!control_.empty() || path_tid_ || blame_ || input_.narrows_events() ||
         !thresholds_.assignments.empty() || !thresholds_.file.empty())
       fail("{}: a result is drawn as it is; only --out, --picture and --json go with it", result.string());
-    return result_document(result);
+    return log ? report::adapt_document(*log) : result_document(result);
   }
 
   // `perf stat -j` writes JSON too, but that is a trace.

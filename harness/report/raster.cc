@@ -38,13 +38,17 @@ std::vector<double> Raster::heights(const Json& series) const {
       spread(values, points[i], points[i + 1], points[i + 2] * 1000 / cell_length());
     return values;
   }
-  const bool holds = series.at("style") == "steps";
+  const bool slopes = series.at("style") == "line", holds = slopes || series.at("style") == "steps";
   for (std::size_t i = 0; i + 1 < points.size(); i += 2) {
     const double from = points[i];
     const double to = !holds ? from : i + 2 < points.size() ? points[i + 2] : std::max(from, end);
     if (to < begin || from > end) continue;
-    for (std::size_t cell = cell_at(from); cell <= cell_at(to); ++cell)
-      values[cell] = std::max(values[cell], points[i + 1]);
+    const double rise = slopes && i + 3 < points.size() ? points[i + 3] - points[i + 1] : 0;
+    for (std::size_t cell = cell_at(from); cell <= cell_at(to); ++cell) {
+      const double reached = std::min(to, begin + static_cast<double>(cell + 1) * cell_length());
+      values[cell] =
+          std::max(values[cell], points[i + 1] + (to > from ? rise * (reached - from) / (to - from) : 0));
+    }
   }
   return values;
 }

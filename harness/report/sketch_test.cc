@@ -39,6 +39,15 @@ TEST(Sketch, BothSidesShareAScaleAndKeepASpike) {
                 kAxis);
 }
 
+TEST(Sketch, ALineClimbsBetweenItsCorners) {
+  EXPECT_EQ(sketch(R"({"kind": "series", "label": "Total", "unit": "ms", "panels": [
+    {"series": [{"label": "", "tone": "red", "style": "line", "points": [0, 0, 20, 0, 60, 80, 100, 80]}]},
+    {"series": []}]})"),
+            std::string("Total: up to 80 ms\n"
+                        "Induced                      ..-=*#####\n") +
+                kAxis);
+}
+
 TEST(Sketch, ARateIsSpreadOverItsTime) {
   // 8 in 20 ms is 400 a second.
   EXPECT_EQ(sketch(R"({"kind": "series", "label": "Holds", "unit": "a second", "panels": [

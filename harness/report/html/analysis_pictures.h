@@ -4,10 +4,10 @@
 #include <cstdint>
 #include <optional>
 
+#include "analysis/locks.h"
 #include "base/json.h"
 #include "trace/trace.h"
 
-// Each of these reads the trace again.
 namespace patlab::report {
 
 // Of the thread's whole life, unless a span is given. Time counts from the path's beginning.
@@ -16,5 +16,8 @@ Json critical_path_picture(const trace::Trace& trace, std::int64_t tid, std::opt
 
 // A flame graph of all waits with a stack, with the suspects marked.
 Json blame_picture(const trace::Trace& trace);
+
+// The locks among those that the classes were learnt from, on the first two principal components.
+Json locks_picture(const analysis::LockAnalysis& analysis);
 
 }  // namespace patlab::report

@@ -10,7 +10,7 @@ namespace {
 
 using Track = analysis::Track<analysis::Values>;
 
-constexpr std::size_t kMostSubjects = 20, kMostFunctions = 4;
+constexpr std::size_t kMostSubjects = 20, kMostFunctions = 3;
 
 Json bar(double value, bool marked, std::string_view name = {}) {
   return {{"value", shortened(value)}, {"tone", marked ? "red" : "blue"}, {"name", name}};
@@ -73,7 +73,7 @@ std::vector<std::string> main_functions(const Scene& scene) {
 Json totals_chart(const Scene& scene, const ChartRecipe& recipe) {
   if (scene.finding.culprits.empty()) return {};
   const auto tracks_of = [&](std::size_t side, auto wanted) {
-    return by_weight(scene.sides[side].survey.series.at(recipe.measures.front()->name).subjects(), wanted);
+    return by_weight(scene.sides[side].survey.curves.at(recipe.gauges.front()->name).subjects(), wanted);
   };
   auto shown = tracks_of(0, [&](const Track& track) {
     return track.other.pid == scene.finding.culprits.front().pid && total_of(track, scene, 0) > 0;
@@ -108,14 +108,16 @@ Json counters_chart(const Scene& scene, const ChartRecipe& recipe) {
   bool simulated = false;
   if (names.empty() || counts_of(scene.sides.front().survey, recipe, simulated).empty()) return {};
 
-  Json chart{{"kind", "bars"}, {"label", recipe.label + (simulated ? ", simulated" : "")}, {"names", names}};
+  Json chart{
+      {"kind", "bars"}, {"label", recipe.label + (simulated ? ", simulated" : "")}, {"names", Json::array()}};
+  for (const std::string& name : names) chart["names"].push_back(short_name(name));
   for (const Scene::Side& side : scene.sides) {
     auto counts = counts_of(side.survey, recipe, simulated);
     Json& panel = chart["panels"].emplace_back(Json::object());
     for (const std::string& name : names) {
       const auto [count, per] = counts[name];
       panel["bars"].push_back(bar(recipe.scale * (recipe.per ? ratio(count, per) : count),
-                                  panel["bars"].size() < scene.finding.culprits.size()));
+                                  panel["bars"].size() < scene.finding.culprits.size(), name));
     }
   }
   if (!scene.finding.culprits.empty()) chart["legend"].push_back(state_json("culprit", "red"));
@@ -128,8 +130,8 @@ Json witness_chart(const Scene& scene, const ChartRecipe& recipe) {
   Json chart{{"kind", "columns"}, {"label", recipe.label}, {"across", recipe.across}};
   for (const Scene::Side& side : scene.sides) {
     if (!side.run.planted || !side.run.planted->truth.details.contains(recipe.key)) return {};
-    Json& panel = chart["panels"].emplace_back(Json::object());
     chart["names"] = Json::array();
+    Json& panel = chart["panels"].emplace_back(Json::object());
     for (const Json& entry : side.run.planted->truth.details[recipe.key]) {
       chart["names"].push_back(entry.at("name"));
       panel["bars"].push_back(bar(entry.at("value"), entry.value("marked", false)));

@@ -18,7 +18,7 @@ constexpr std::size_t kMostDepth = 48;
 struct Frame {
   Nanos time = 0;
   std::int64_t waits = 0, slow = 0;
-  bool suspect = false;
+  bool is_function = false, suspect = false;
   std::map<std::string, Frame> callees;
 
   Frame& add(const analysis::PathWaits& stack) {
@@ -30,7 +30,8 @@ struct Frame {
 };
 
 Json frame_json(const std::string& name, const Frame& frame, Nanos least) {
-  Json json{{"name", name},
+  Json json{{"name", frame.is_function ? short_name(name) : name},
+            {"full", name},
             {"value", shortened(to_ms(frame.time))},
             {"note", fmt::format("{} of {} waits slow", frame.slow, frame.waits)},
             {"tone", frame.suspect    ? "red"
@@ -68,6 +69,7 @@ Json blame_picture(const trace::Trace& trace) {
       for (const std::uint32_t function :
            std::span(stack.path).first(std::min(stack.path.size(), kMostDepth))) {
         frame = &frame->callees[blame.functions[function].name].add(stack);
+        frame->is_function = true;
         frame->suspect = std::ranges::count(blame.suspects, function, &analysis::Suspect::function) > 0;
       }
     }
@@ -75,7 +77,7 @@ Json blame_picture(const trace::Trace& trace) {
   const std::string verdict =
       blame.suspects.empty() ? "No function stands out."
                              : fmt::format("The first suspect is {}, which lost {}.",
-                                           blame.functions[blame.suspects.front().function].name,
+                                           short_name(blame.functions[blame.suspects.front().function].name),
                                            format_duration(blame.suspects.front().evidence.front().lost));
   Json picture = blank_picture("blame", "The call paths behind slow waits", verdict);
   picture["reading"] =

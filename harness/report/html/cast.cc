@@ -1,8 +1,8 @@
 #include "report/html/cast.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+
+#include "report/html/charts.h"
 
 namespace patlab::report {
 namespace {
@@ -13,7 +13,7 @@ using enum Party::Kind;
 
 // More threads than this in one part become one role.
 constexpr std::size_t kMostNamed = 4;
-// Of the busiest member's weight. Less is a main thread that only waits for the others.
+// Of the victim's demand. Less is a main thread that only waits for the others.
 constexpr double kLeastPeerShare = 0.1;
 
 bool includes(const Party& party, const Thread& thread) {
@@ -47,7 +47,7 @@ std::optional<Party> counterpart(const Party& party, const Survey& own, const Su
 
 Role role_of(const Scene& scene, std::string part, const Party& party) {
   const Survey& own = scene.sides.front().survey;
-  Role role{std::move(part), party.comm.empty() ? party.name : party.comm};
+  Role role{std::move(part), party.comm.empty() ? short_name(party.name) : party.comm};
   if (role.name.empty()) role.name = party.kind == kSocket ? "connection" : describe(party);
   if (const auto tracks = members(own, party); !tracks.empty())
     role.priority = tracks.front()->thread.priority;
@@ -60,18 +60,44 @@ Role role_of(const Scene& scene, std::string part, const Party& party) {
   return role;
 }
 
+// About how long a thread wanted a CPU in that time.
+double demand(const analysis::Track<analysis::Shares<3>>& track, Span during) {
+  double time = 0;
+  for (const auto& [span, times] : track.history.cells())
+    time += ratio(overlap(span, during), span.length()) *
+            to_ms(times[Survey::kRunning] + times[Survey::kRunnable]);
+  return time;
+}
+
+// The first victim's busy equals: the threads of its process, or else the other children of its parent.
 std::vector<Party> peers_of(const Scene& scene) {
+  const Survey& survey = scene.sides.front().survey;
   std::vector<Party> peers;
-  if (scene.finding.victims.empty() || !scene.finding.victims.front().pid) return peers;
-  const auto tracks = members(scene.sides.front().survey, process_party(*scene.finding.victims.front().pid));
-  for (const auto* track : tracks) {
-    if (track->weight >= kLeastPeerShare * tracks.front()->weight) peers.push_back(track->thread.party());
+  if (scene.finding.victims.empty()) return peers;
+  const auto victims = members(survey, scene.finding.victims.front());
+  if (victims.empty()) return peers;
+  const Thread& victim = victims.front()->thread;
+  const Span during = scene.finding.span.value_or(survey.span);
+  for (const bool siblings : {false, true}) {
+    const auto is_peer = [&](const auto& track) {
+      const Thread& thread = track.thread;
+      const bool related = siblings ? victim.parent > 1 && thread.parent == victim.parent
+                                    : thread.process() == victim.process();
+      return related && thread.serial != victim.serial && thread.priority == victim.priority &&
+             demand(track, during) >= kLeastPeerShare * demand(*victims.front(), during);
+    };
+    for (const auto* track : by_weight(survey.states, is_peer)) peers.push_back(track->thread.party());
+    if (!peers.empty()) break;
   }
   return peers;
 }
 
+bool is_same(const Party& a, const Party& b) { return a.kind == kThread ? a.tid == b.tid : a == b; }
+
+}  // namespace
+
 Role crowd_of(const std::vector<Role>& roles) {
-  Role crowd{roles.front().part + "s", fmt::format("{} of them", roles.size())};
+  Role crowd{std::to_string(roles.size()), roles.front().part + "s"};
   crowd.parties.resize(roles.front().parties.size());
   for (const Role& role : roles) {
     for (std::size_t side = 0; side < role.parties.size(); ++side)
@@ -79,10 +105,6 @@ Role crowd_of(const std::vector<Role>& roles) {
   }
   return crowd;
 }
-
-bool is_same(const Party& a, const Party& b) { return a.kind == kThread ? a.tid == b.tid : a == b; }
-
-}  // namespace
 
 bool is_same_place(const Party& a, const Party& b) {
   constexpr std::uint64_t kPage = 4096;  // Address randomisation moves whole pages.
@@ -111,7 +133,9 @@ std::vector<Role> cast(const Scene& scene, const std::vector<std::string>& of) {
     for (const Party& party : parties) {
       if (std::ranges::any_of(taken, [&](const Party& earlier) { return is_same(earlier, party); })) continue;
       taken.push_back(party);
-      roles.push_back(role_of(scene, word.substr(0, word.size() - 1), party));
+      Role& role = roles.emplace_back(role_of(scene, word.substr(0, word.size() - 1), party));
+      if (party.tid && std::ranges::count(parties, party.comm, &Party::comm) > 1)
+        role.name += " " + std::to_string(*party.tid);
     }
     if (roles.size() > kMostNamed) roles = {crowd_of(roles)};
     std::ranges::move(roles, std::back_inserter(all));

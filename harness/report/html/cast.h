@@ -36,6 +36,9 @@ struct Role {
 // thread is found by its name, and a lock or a call site by its place within a page.
 std::vector<Role> cast(const Scene& scene, const std::vector<std::string>& of);
 
+// All of them as one.
+Role crowd_of(const std::vector<Role>& roles);
+
 bool is_same_place(const Party& a, const Party& b);
 
 // The heaviest first.

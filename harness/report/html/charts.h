@@ -1,6 +1,6 @@
 #pragma once
 
-#include <array>
+#include <algorithm>
 #include <cmath>
 #include <string>
 
@@ -18,8 +18,8 @@ Json counters_chart(const Scene& scene, const ChartRecipe& recipe);
 Json witness_chart(const Scene& scene, const ChartRecipe& recipe);
 Json evidence_chart(const Scene& scene, const ChartRecipe& recipe);
 
-// In the order in which series take them. web/svg.js has the colours.
-inline constexpr std::array kTones{"red", "blue", "green", "orange", "purple", "sky", "black"};
+// A function's own name: "step<1>" for "void a::(anonymous namespace)::step<1>".
+std::string short_name(const std::string& function);
 
 // To three decimals, or to four digits if those are more, since each digit is a byte of the page.
 inline double shortened(double value) {
@@ -27,6 +27,11 @@ inline double shortened(double value) {
   const double unit = std::pow(10, std::max(3.0, 3 - std::floor(std::log10(std::abs(value)))));
   return std::round(value * unit) / unit;
 }
+
+Json mark_json(const Observed& run, Span span, std::string_view label);
+
+// Each cell's lowest and highest value, as pairs of a time and a value.
+Json extremes_json(const analysis::Reduced<analysis::Values>& history, const Observed& run);
 
 // One layer of a lane: for each cell its beginning, its end, and each state's thousandths of it.
 template <std::size_t States>

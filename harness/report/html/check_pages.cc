@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/error.h"
 #include "base/text.h"
 #include "detect/pattern.h"
 #include "judge/examiner.h"
@@ -115,8 +116,21 @@ void add_sweep(Page& page, const loop::CheckResult& check, const std::string& pa
       series_json("", "grey", "line", curve), series_json("threshold", "black", "dashed", limit),
       series_json("the witness sees harm", "black", "rings", harm),
       series_json("quiet", "blue", "squares", quiet), series_json("fired", "red", "discs", fired)};
-  picture["charts"].push_back(plot_json(detect::find_pattern(pattern).signal, series));
+  picture["charts"].push_back(
+      plot_json(fmt::format("The detector's signal: {}", detect::find_pattern(pattern).signal), series));
   page.picture(std::move(picture));
+}
+
+void add_trace(Page& page, const CaseResult& result, std::size_t detail) {
+  const Run run = read_run(result.folder);
+  const Observed observed = observe(run);
+  const std::optional<Run> control = find_control(result.folder);
+  const std::optional<Observed> twin = control ? std::optional(observe(*control)) : std::nullopt;
+  if (observed.diagnosis.findings.size() != result.diagnosis->findings.size())
+    page.paragraph(
+        "These are the findings with today's default thresholds. The verdict was given on others.");
+  add_run_picture(page, run, observed, twin ? &*twin : nullptr, detail);
+  add_findings(page, observed.diagnosis);
 }
 
 Page case_page(const CaseResult& result, const std::string& reproduce, std::size_t detail) {
@@ -128,12 +142,12 @@ Page case_page(const CaseResult& result, const std::string& reproduce, std::size
     page.paragraph("There is no trace of this case.");
     return page;
   }
-  const Run run = read_run(result.folder);
-  const Observed observed = observe(run);
-  const std::optional<Run> control = find_control(result.folder);
-  const std::optional<Observed> twin = control ? std::optional(observe(*control)) : std::nullopt;
-  add_run_picture(page, run, observed, twin ? &*twin : nullptr, detail);
-  add_findings(page, observed.diagnosis);
+  try {
+    add_trace(page, result, detail);
+  } catch (const Error& error) {
+    page.paragraph(fmt::format("Its trace cannot be drawn: {}", error.what()));
+  }
+  page.name_pictures(result.judged.pattern + "-" + result.judged.label());
   return page;
 }
 

@@ -52,6 +52,12 @@ void Page::table(const std::vector<std::string>& headings, const std::vector<std
   add("table", {{"headings", headings}, {"rows", rows}});
 }
 
+void Page::name_pictures(std::string_view id) {
+  for (Json& block : json_["blocks"]) {
+    if (block["kind"] == "picture") block["content"]["id"] = id;
+  }
+}
+
 Json cell(std::string_view text, std::string_view page, std::string_view tone) {
   return {{"text", text}, {"page", page}, {"tone", tone}};
 }

@@ -21,6 +21,9 @@ class Page {
   // web/picture.js says what a picture holds.
   void picture(Json picture) { add("picture", std::move(picture)); }
 
+  // So that each picture of a document has a name of its own.
+  void name_pictures(std::string_view id);
+
   const Json& json() const { return json_; }
 
  private:

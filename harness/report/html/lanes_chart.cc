@@ -12,7 +12,7 @@ using analysis::Survey;
 using Track = analysis::Track<analysis::Shares<3>>;
 
 constexpr std::size_t kMostInRow = 48, kMostOthers = 20, kMostCpuRows = 4, kMostCpus = 64;
-constexpr double kLeastShare = 0.02;  // Of the busiest lane in its row.
+constexpr double kLeastShare = 0.1;  // Of the busiest lane in its row.
 
 struct Row {
   std::string label, note;
@@ -101,7 +101,7 @@ Json layer_kinds() {
            {{"states",
              {state_json("running", "blue"), state_json("waiting for a CPU", "orange"),
               state_json("asleep", "pale")}}}},
-          {"cpu", {{"states", {state_json("CPU busy", "green"), none, none}}}},
+          {"cpu", {{"states", {state_json("CPU busy", "green"), none, none}}, {"outlined", true}}},
           {"wait",
            {{"states",
              {state_json("waiting for a lock", "purple"), state_json("spinning on a lock", "red"), none}}}},

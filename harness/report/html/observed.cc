@@ -109,6 +109,7 @@ Observed observe(const Run& run, const trace::Trace& trace, const detect::Settin
         observed.window = {std::max(window.begin, observed.window.begin),
                            std::min(window.end, observed.window.end)};
     });
+    observed.diagnosis.span = observed.window;
   }
   return observed;
 }

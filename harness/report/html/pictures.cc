@@ -24,10 +24,6 @@ void add_charts(Json& picture, const Scene& scene, const std::vector<ChartRecipe
   }
 }
 
-Json mark_json(const Observed& run, Span span, std::string_view label) {
-  return {{"begin", run.place(span.begin)}, {"end", run.place(span.end)}, {"label", label}};
-}
-
 Json side_json(const Scene::Side& side, std::string_view note) {
   Json json{{"label", side.run.label}, {"note", note}, {"marks", Json::array()}};
   for (const auto& loss : side.survey.losses.cells())
@@ -74,12 +70,13 @@ std::vector<ChartRecipe> counter_overview() {
 
 std::vector<ChartRecipe> event_overview() {
   std::vector<ChartRecipe> recipes;
-  for (const analysis::Measure& measure : analysis::measures()) {
+  for (const analysis::Gauge& gauge : analysis::gauges()) {
     // Levels of several subjects do not make one line.
-    const char* of = measure.style == analysis::Measure::Style::kLevel ? "others" : "all";
-    if (measure.overview > 0) recipes.push_back({.kind = "series", .of = {of}, .measures = {&measure}});
+    std::vector<std::string> of{"others"};
+    if (gauge.style != analysis::Gauge::Style::kLevel) of.emplace_back("all");
+    if (gauge.overview > 0) recipes.push_back({.kind = "series", .of = of, .gauges = {&gauge}});
   }
-  std::ranges::sort(recipes, {}, [](const ChartRecipe& recipe) { return recipe.measures.front()->overview; });
+  std::ranges::sort(recipes, {}, [](const ChartRecipe& recipe) { return recipe.gauges.front()->overview; });
   return recipes;
 }
 
@@ -110,10 +107,14 @@ Json pattern_picture(const std::string& pattern, const Observed& run, const Obse
   if (twin != nullptr) scene.sides.push_back({*twin, twin->host(scene.finding.host)});
 
   const std::string_view claim = recipe.title.empty() ? detect::find_pattern(pattern).summary : recipe.title;
-  Json picture =
-      blank_picture(pattern, found ? fmt::format("{}: {}", pattern, claim) : "No finding of " + pattern,
-                    scene.finding.summary);
-  picture["reading"] = recipe.reading;
+  Json picture = blank_picture(
+      pattern, found ? fmt::format("{}: {}", pattern, claim) : "No finding of " + pattern,
+      found ? scene.finding.summary
+            : "Culprits and victims are named for the parts that they have in the induced case.");
+  const bool example = found && run.planted && run.planted->what.induced() &&
+                       run.planted->what.pattern == pattern && twin != nullptr;
+  picture["reading"] = (found ? "" : "Where the pattern is present: ") + recipe.reading +
+                       (example ? " " + recipe.example : "");
   Nanos length = 0;
   for (const Scene::Side& side : scene.sides) {
     Json& json = picture["sides"].emplace_back(
@@ -148,7 +149,7 @@ Json overview_picture(const Observed& run, const analysis::Survey& host, std::si
   set_time_axis(picture, to_ms(run.window.length()));
   if (run.window.length() > 0) {
     add_charts(picture, scene, {{.kind = "lock-lanes", .of = {"others", "cpus"}}});
-    scene.detail /= 8;
+    scene.detail /= 12;
     add_charts(picture, scene, event_overview());
   }
   add_charts(picture, scene, counter_overview());

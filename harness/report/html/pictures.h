@@ -17,7 +17,7 @@ inline constexpr std::size_t kFullDetail = 16'000;
 Json pattern_picture(const std::string& pattern, const Observed& run, const Observed* twin,
                      std::size_t detail);
 
-// The busiest threads, the CPUs and every measure of one host, with the findings marked.
+// The busiest threads, the CPUs and every gauge of one host, with the findings marked.
 Json overview_picture(const Observed& run, const analysis::Survey& host, std::size_t detail);
 
 // A picture with no charts yet, of one run or of none.

@@ -3,16 +3,19 @@
 #include <algorithm>
 
 #include "base/files.h"
+#include "base/names.h"
 #include "base/toml.h"
 
 namespace patlab::report {
 namespace {
 
-const analysis::Measure* measure_named(const TomlValue& value) {
+constexpr std::array kStyles{"dots", "stems", "level", "rate", "total"};
+
+const analysis::Gauge* gauge_named(const TomlValue& value) {
   std::vector<std::string> names;
-  names.reserve(analysis::measures().size());
-  for (const analysis::Measure& measure : analysis::measures()) names.emplace_back(measure.name);
-  return &*std::ranges::find(analysis::measures(), value.one_of(names, "measure"), &analysis::Measure::name);
+  names.reserve(analysis::gauges().size());
+  for (const analysis::Gauge& gauge : analysis::gauges()) names.emplace_back(gauge.name);
+  return &*std::ranges::find(analysis::gauges(), value.one_of(names, "gauge"), &analysis::Gauge::name);
 }
 
 trace::Counter counter_named(const TomlValue& value) {
@@ -27,8 +30,8 @@ std::string text_or_nothing(const TomlValue& table, std::string_view key) {
 }
 
 ChartRecipe read_chart(const TomlValue& table) {
-  table.allow_keys(
-      {"kind", "of", "label", "measures", "axis", "key", "across", "marked", "count", "per", "scale"});
+  table.allow_keys({"kind", "of", "label", "gauges", "style", "tone", "lines", "axis", "key", "across",
+                    "marked", "count", "per", "scale"});
   ChartRecipe chart{
       .kind = table.at("kind").one_of(
           {"lanes", "lock-lanes", "series", "totals", "counters", "witness", "evidence"}, "kind"),
@@ -38,9 +41,15 @@ ChartRecipe read_chart(const TomlValue& table) {
       .marked = text_or_nothing(table, "marked")};
   for (const TomlValue& who : table.items("of"))
     chart.of.push_back(who.one_of({"victims", "culprits", "peers", "others", "all", "cpus"}, "subject"));
-  for (const TomlValue& name : table.items("measures")) chart.measures.push_back(measure_named(name));
-  if ((chart.kind == "series" || chart.kind == "totals") && chart.measures.empty())
-    table.reject("this kind needs measures");
+  for (const TomlValue& name : table.items("gauges")) chart.gauges.push_back(gauge_named(name));
+  if ((chart.kind == "series" || chart.kind == "totals") && chart.gauges.empty())
+    table.reject("this kind needs gauges");
+  if (const auto style = table.find("style"))
+    chart.style = enum_named<analysis::Gauge::Style>(
+        kStyles, style->one_of({kStyles.begin(), kStyles.end()}, "style"), "style");
+  if (const auto tone = table.find("tone")) chart.tone = tone->one_of({kTones.begin(), kTones.end()}, "tone");
+  if (const auto lines = table.find("lines"))
+    chart.one_line = lines->one_of({"each", "one"}, "value") == "one";
   if (const auto axis = table.find("axis")) chart.log = axis->one_of({"linear", "log"}, "axis") == "log";
   if (chart.kind == "counters") chart.count = counter_named(table.at("count"));
   if (const auto per = table.find("per")) chart.per = counter_named(*per);
@@ -52,8 +61,9 @@ ChartRecipe read_chart(const TomlValue& table) {
 
 Recipe read_recipe(const std::filesystem::path& file) {
   const TomlValue root = TomlValue::read(file);
-  root.allow_keys({"title", "reading", "event", "focus_ms", "chart"});
-  Recipe recipe{text_or_nothing(root, "title"), root.at("reading").text(), text_or_nothing(root, "event")};
+  root.allow_keys({"title", "reading", "example", "event", "focus_ms", "chart"});
+  Recipe recipe{text_or_nothing(root, "title"), root.at("reading").text(), text_or_nothing(root, "example"),
+                text_or_nothing(root, "event")};
   if (const auto focus = root.find("focus_ms")) recipe.focus = from_ms(focus->number());
   for (const TomlValue& table : root.at("chart").items()) recipe.charts.push_back(read_chart(table));
   return recipe;

@@ -11,6 +11,9 @@ namespace patlab::report {
 // The check.json of a check or of a sweep. Its runs are looked for in `folder`, since that may have moved.
 Document check_document(const Json& check, const std::filesystem::path& folder);
 
+// A decision log of `patlab adapt`.
+Document adapt_document(const std::filesystem::path& log);
+
 Document validation_document(const Json& validation);
 Document threshold_sweep_document(const Json& sweep);
 

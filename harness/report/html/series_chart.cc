@@ -5,16 +5,16 @@
 namespace patlab::report {
 namespace {
 
-using analysis::Measure;
+using analysis::Gauge;
 using analysis::Values;
 using History = analysis::Reduced<Values>;
 using Track = analysis::Track<Values>;
 
-constexpr std::size_t kMostOthers = 6;
+constexpr std::size_t kMostOthers = 4;
 
 struct Line {
   std::string label, tone;
-  Measure::Style style;
+  Gauge::Style style;
   History history;
 };
 
@@ -27,77 +27,93 @@ History merged(const std::vector<const Track*>& tracks) {
   return history;
 }
 
-// Pairs of a time and a value; for a rate, a beginning, an end and a sum.
-Json points_json(const Line& line, const Observed& run) {
+// A beginning, an end and a sum for each cell.
+Json sums_json(const History& history, const Observed& run) {
   Json points = Json::array();
-  const auto add = [&](Nanos time, double value) {
-    points.push_back(run.place(time));
-    points.push_back(shortened(value));
-  };
-  double total = 0;
-  if (line.style == Measure::Style::kTotal) add(run.window.begin, 0);
-  for (const Values& cell : line.history.cells()) {
-    if (line.style == Measure::Style::kRate) {
-      points.push_back(run.place(cell.span.begin));
-      add(cell.span.end, cell.sum);
-    } else if (line.style == Measure::Style::kTotal) {
-      if (cell.span.end >= run.window.begin) add(cell.span.end, total += cell.sum);
-    } else {
-      const auto [first, last] = std::ranges::minmax(cell.low, cell.high, {}, &Values::Point::time);
-      add(first.time, first.value);
-      if (last.value != first.value) add(last.time, last.value);
-    }
-  }
-  if (line.style == Measure::Style::kTotal && points[points.size() - 2] < run.place(run.window.end))
-    add(run.window.end, total);
+  for (const Values& cell : history.cells())
+    points.insert(points.end(), {run.place(cell.span.begin), run.place(cell.span.end), shortened(cell.sum)});
   return points;
 }
 
-// The roles that some measure has a track of, on any side.
+// The corners of the running sum within the window.
+Json total_json(const History& history, const Observed& run) {
+  Json points = Json::array();
+  double total = 0;
+  Nanos latest = run.window.begin;
+  const auto reach = [&](Nanos time) {
+    latest = std::clamp(time, latest, run.window.end);
+    points.insert(points.end(), {run.place(latest), shortened(total)});
+  };
+  reach(latest);
+  for (const Values& cell : history.cells()) {
+    if (cell.span.end < run.window.begin || cell.span.begin > run.window.end) continue;
+    reach(cell.span.begin);
+    total +=
+        cell.sum * (cell.span.length() > 0 ? ratio(overlap(cell.span, run.window), cell.span.length()) : 1);
+    reach(cell.span.end);
+  }
+  reach(run.window.end);
+  return points;
+}
+
+Json points_json(const Line& line, const Observed& run) {
+  if (line.style == Gauge::Style::kRate) return sums_json(line.history, run);
+  return line.style == Gauge::Style::kTotal ? total_json(line.history, run)
+                                            : extremes_json(line.history, run);
+}
+
+// The roles that some gauge has a track of, on any side.
 std::vector<Role> measured_roles(const Scene& scene, const ChartRecipe& recipe) {
   std::vector<Role> roles = cast(scene, recipe.of);
   std::erase_if(roles, [&](const Role& role) {
     for (std::size_t side = 0; side < scene.sides.size(); ++side) {
-      for (const Measure* measure : recipe.measures) {
-        const auto& tracks = scene.sides[side].survey.series.at(measure->name).subjects().all();
+      for (const Gauge* gauge : recipe.gauges) {
+        const auto& tracks = scene.sides[side].survey.curves.at(gauge->name).subjects().all();
         if (std::ranges::any_of(tracks, [&](const Track& t) { return role.has(side, t.thread, t.other); }))
           return false;
       }
     }
     return true;
   });
-  return roles;
+  return recipe.one_line && roles.size() > 1 ? std::vector{crowd_of(roles)} : roles;
 }
 
+std::string name_of(const Track& track) {
+  Party party = track.thread.serial != 0 ? track.thread.party() : track.other;
+  party.name = short_name(party.name);
+  return describe(party);
+}
+
+// From the back to the front.
 std::vector<Line> lines_of(const Scene& scene, std::size_t side, const ChartRecipe& recipe,
                            const std::vector<Role>& roles) {
+  const auto wants = [&](const char* word) { return std::ranges::count(recipe.of, word) > 0; };
+  const auto is_of = [side](const Role& role, const Track& track) {
+    return role.has(side, track.thread, track.other);
+  };
+  std::size_t tones = recipe.tone.empty() ? 0 : std::ranges::find(kTones, recipe.tone) - kTones.begin();
+  const auto next_tone = [&] { return kTones[tones++ % kTones.size()]; };
   std::vector<Line> lines;
-  std::size_t tones = 0;
-  for (const Measure* measure : recipe.measures) {
-    const analysis::Series& series = scene.sides[side].survey.series.at(measure->name);
-    const auto add = [&](const std::string& who, History history) {
-      const std::string what(recipe.measures.size() > 1 ? measure->label : "");
-      const std::string label =
-          what.empty() || roles.size() < 2 ? (what.empty() ? who : what) : what + ", " + who;
-      lines.push_back({label, kTones[tones++ % kTones.size()], measure->style, std::move(history)});
+  for (const Gauge* gauge : recipe.gauges) {
+    const analysis::Curves& curves = scene.sides[side].survey.curves.at(gauge->name);
+    const Gauge::Style style = recipe.style.value_or(gauge->style);
+    const auto label = [&](const std::string& who) {
+      if (recipe.gauges.size() == 1) return who;
+      return std::string(gauge->label) + (roles.size() > 1 ? ", " + who : "");
     };
-    const auto is_of = [side](const Role& role, const Track& track) {
-      return role.has(side, track.thread, track.other);
-    };
-    if (std::ranges::count(recipe.of, "all") > 0) add("", series.whole());
-    for (const Role& role : roles)
-      add(role.part + " " + role.name,
-          merged(by_weight(series.subjects(), [&](const Track& t) { return is_of(role, t); })));
-    if (std::ranges::count(recipe.of, "others") == 0) continue;
-    auto others = by_weight(series.subjects(), [&](const Track& track) {
+    if (wants("all"))
+      lines.push_back({label("all"), wants("others") ? "grey" : next_tone(), style, curves.whole()});
+    auto others = by_weight(curves.subjects(), [&](const Track& track) {
       return std::ranges::none_of(roles, [&](const Role& role) { return is_of(role, track); });
     });
-    others.resize(std::min(others.size(), kMostOthers));
-    for (const Track* track : others) {
-      const std::string name = describe(track->thread.serial != 0 ? track->thread.party() : track->other);
-      lines.insert(lines.begin(),
-                   roles.empty() ? Line{name, kTones[tones++ % kTones.size()], measure->style, track->history}
-                                 : Line{"others", "grey", measure->style, track->history});
+    others.resize(wants("others") ? std::min(others.size(), kMostOthers) : 0);
+    for (const Track* track : others)
+      lines.push_back({roles.empty() ? name_of(*track) : "others", roles.empty() ? next_tone() : "grey",
+                       style, track->history});
+    for (const Role& role : roles) {
+      const auto tracks =
+          by_weight(curves.subjects(), [&](const Track& track) { return is_of(role, track); });
+      lines.push_back({label(role.part + " " + role.name), next_tone(), style, merged(tracks)});
     }
   }
   return lines;
@@ -106,8 +122,8 @@ std::vector<Line> lines_of(const Scene& scene, std::size_t side, const ChartReci
 }  // namespace
 
 Json series_chart(const Scene& scene, const ChartRecipe& recipe) {
-  constexpr std::array kStyles{"dots", "steps", "rate", "steps"};
-  const Measure& first = *recipe.measures.front();
+  constexpr std::array kStyles{"dots", "stems", "steps", "rate", "line"};
+  const Gauge& first = *recipe.gauges.front();
   const std::vector<Role> roles = measured_roles(scene, recipe);
   Json chart{{"kind", "series"},
              {"label", recipe.label.empty() ? first.label : recipe.label},

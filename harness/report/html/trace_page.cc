@@ -101,9 +101,4 @@ Page trace_page(const std::string& title, const Run* run, const Observed& observ
   return page;
 }
 
-Page run_page(const Run& run, const std::optional<Run>& control) {
-  const std::optional<Observed> twin = control ? std::optional(observe(*control)) : std::nullopt;
-  return trace_page(run.title(), &run, observe(run), twin ? &*twin : nullptr);
-}
-
 }  // namespace patlab::report

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,7 +19,5 @@ void add_findings(Page& page, detect::Diagnosis diagnosis);
 // null for a user's trace.
 Page trace_page(const std::string& title, const Run* run, const Observed& observed, const Observed* twin,
                 const std::vector<Json>& analyses = {});
-
-Page run_page(const Run& run, const std::optional<Run>& control);
 
 }  // namespace patlab::report

@@ -3,8 +3,14 @@
 const AXIS_HEIGHT = 58;
 
 function formatNumber(value) {
-  if (Math.abs(value) >= 1e5) return d3.format(".3~s")(value);
+  if (Math.abs(value) >= 1e4) return d3.format(".3~s")(value);
   return d3.format(Math.abs(value) >= 1000 ? ".0f" : ".3~r")(value);
+}
+
+// The largest size from 13 up at which the words fit, and the words cut to that.
+function rightAligned(words, x, y, most) {
+  const size = clamp(Math.floor((x - 10) / textWidth(words, 1)), Math.min(13, most), most);
+  return text(shorten(words, x - 10, size), x, y, { size, anchor: "end" });
 }
 
 function ticksOf(scale, count) {
@@ -22,7 +28,7 @@ function bottomAxis(scale, box, { label, time }) {
   const [unit, factor] = time ? timeUnit(scale) : ["", 1];
   const shown = scale.copy().domain(scale.domain().map((value) => value / factor));
   const count = Math.floor(box.width / 110), base = box.y + box.height;
-  const ticks = ticksOf(shown, count), format = time ? shown.tickFormat(count, "f") : formatNumber;
+  const ticks = ticksOf(shown, count), format = shown.base ? formatNumber : shown.tickFormat(count, "f");
   return [
     stroke(segment(box.x, base, box.x + box.width, base) + ticks.map((t) => segment(shown(t), base, shown(t), base + 6)).join(""), "black", 1.5),
     ticks.map((t) => text(format(t), shown(t), base + 18, { size: TYPE.small, anchor: "middle" })),

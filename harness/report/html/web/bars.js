@@ -22,14 +22,13 @@ KINDS.bars = {
     const size = Math.min(TYPE.label, Math.floor(band.step() * 0.85)), thickness = Math.min(band.bandwidth(), 80);
     const bars = panel.bars.map((bar, i) => {
       const middle = band(i) + band.bandwidth() / 2, name = chart.names[i];
-      const fitting = clamp(Math.floor((box.x - 20) / textWidth(name, 1)), 13, size);
-      const label = first ? text(shorten(name, box.x - 20, fitting), box.x - 10, middle, { size: fitting, anchor: "end" }) : "";
+      const label = first ? rightAligned(name, box.x - 10, middle, size) : "";
       if (!bar) return label;
       return [
         label,
         rect(box.x, middle - thickness / 2, Math.max(1.5, x(bar.value) - box.x), thickness, bar.tone),
         bar.range ? stroke(segment(x(bar.range[0]), middle, x(bar.range[1]), middle), "black", 2) : "",
-        text(formatNumber(bar.value), x(bar.range?.[1] ?? bar.value) + 8, middle, { size, bold: true }),
+        text(bar.value > 0 && bar.value < 0.01 ? "< 0.01" : formatNumber(bar.value), x(bar.range?.[1] ?? bar.value) + 8, middle, { size, bold: true }),
       ];
     });
     return { nodes: [bars, bottomAxis(x, box, { label: chart.label })], probe: (_, py) => probeBars(chart, panel, band, py) };

@@ -22,7 +22,7 @@ KINDS.flame = {
       ]),
       probe(px, py) {
         const frame = frames.find(({ left, right, top }) => px >= left && px <= right && py >= top && py <= top + pitch);
-        return frame && [frame.data.name, `${formatNumber(frame.data.value)} ms`, frame.data.note];
+        return frame && [frame.data.full, `${formatNumber(frame.data.value)} ms`, frame.data.note];
       },
     };
   },

@@ -4,7 +4,7 @@
 const cellsOf = (chart, name, flat) => records(flat, 2 + chart.layers[name].states.length);
 
 function rowWeights(chart) {
-  return chart.rows.map((_, row) => clamp(d3.max(chart.panels, (panel) => panel.rows[row].length) / 4, 1, 5));
+  return chart.rows.map((_, row) => clamp(d3.max(chart.panels, (panel) => panel.rows[row].length) / 4, 1, 4));
 }
 
 // For each state, its share of each pixel.
@@ -15,11 +15,27 @@ function sharesOf(chart, name, flat, x, box) {
     state ? spread(cells, (cell) => ((cell[1] - cell[0]) * cell[2 + i]) / 1000 / pixel, x, count) : []);
 }
 
+// Writes each state's name into its first stretch that has room. A later layer covers an earlier one.
+function nameStates(layers, box) {
+  const stateAt = (column) => layers.findLast(([, share]) => share[column] > 0.9)?.[0], named = new Set(), nodes = [];
+  for (let begin = 0, end = 1; begin < box.width; end++) {
+    const state = stateAt(begin);
+    if (end < box.width && stateAt(end) === state) continue;
+    if (state && state.tone !== "pale" && !named.has(state) && end - begin > textWidth(state.label, TYPE.small)) {
+      named.add(state);
+      const tone = ["blue", "green", "red", "black"].includes(state.tone) ? "white" : undefined;
+      nodes.push(text(state.label, box.x + (begin + end) / 2, box.y + box.height / 2 + 4, { size: TYPE.small, anchor: "middle", tone }));
+    }
+    begin = end;
+  }
+  return nodes;
+}
+
 function drawLane(chart, lane, x, box) {
   const nodes = [], probes = [];
   for (const [name, flat] of Object.entries(lane.layers)) {
-    const { states, thin } = chart.layers[name], shares = sharesOf(chart, name, flat, x, box);
-    const strip = thin ? { ...box, y: box.y + box.height * 0.36, height: box.height * 0.28 } : box;
+    const { states, thin, outlined } = chart.layers[name], shares = sharesOf(chart, name, flat, x, box);
+    const strip = thin ? { ...box, height: Math.min(box.height * 0.3, 12) } : box;
     // Few levels keep the file small, and what happened at all gets one.
     const levels = clamp(Math.round(strip.height / 4), 2, 10), total = new Float64Array(Math.round(box.width));
     const outlines = shares.map((share, i) => {
@@ -28,9 +44,13 @@ function drawLane(chart, lane, x, box) {
       const level = (sum) => (sum > 1e-6 ? clamp(Math.round(sum * levels), 1, levels) : 0);
       return area(skyline(total.map((sum) => (level(sum) * strip.height) / levels), strip), states[i].tone);
     });
+    if (outlined) nodes.push(rect(box.x, box.y, box.width, box.height, "white", { stroke: TONES.grey }));
     nodes.push(outlines.reverse());
-    shares.forEach((share, i) => probes.push([states[i], share]));
+    shares.forEach((share, i) => states[i] && probes.push([states[i], share, thin]));
   }
+  if (box.height >= 30 && lane.layers.thread && !probes.some(([, share]) => share.some((part) => part > 0)))
+    nodes.push(text("no event here", box.x + box.width / 2, box.y + box.height / 2, { size: TYPE.small, anchor: "middle", tone: "note" }));
+  if (box.height >= 36) nodes.push(nameStates(probes.filter(([, , thin]) => !thin), box));
   const describe = (column) =>
     probes.filter(([, share]) => share[column] > 0)
       .map(([state, share]) => `${state.label} ${formatNumber(Math.min(100, 100 * share[column]))}%`);
@@ -38,18 +58,18 @@ function drawLane(chart, lane, x, box) {
 }
 
 function rowLabel({ label, note }, box) {
-  const middle = box.y + box.height / 2, room = box.x - 24, end = { anchor: "end" };
-  if (box.height < 30) return text(shorten(label, room, TYPE.small), box.x - 10, middle, { ...end, size: TYPE.small });
+  const middle = box.y + box.height / 2, right = box.x - 10;
+  if (box.height < 30) return rightAligned(label, right, middle, TYPE.small);
   return [
-    text(shorten(label, room, TYPE.label), box.x - 10, middle - (note ? 9 : 0), end),
-    text(shorten(note, room, TYPE.small), box.x - 10, middle + 10, { ...end, size: TYPE.small, tone: "note" }),
+    rightAligned(label, right, middle - (note ? 9 : 0), TYPE.label),
+    text(shorten(note, right, TYPE.small), right, middle + 10, { anchor: "end", size: TYPE.small, tone: "note" }),
   ];
 }
 
 KINDS.lanes = {
   timed: true,
   height: (chart) => d3.sum(rowWeights(chart)) * 24,
-  weight: (chart) => clamp(d3.sum(rowWeights(chart)) / 3, 0.8, 1.8),
+  weight: (chart) => clamp(d3.sum(rowWeights(chart)) / 5, 0.3, 1.8),
 
   legend(chart) {
     const lanes = chart.panels.flatMap((panel) => panel.rows.flat());
@@ -60,11 +80,11 @@ KINDS.lanes = {
   },
 
   draw({ chart, panel, box, x, first }) {
-    const weights = rowWeights(chart), unit = box.height / d3.sum(weights), gap = Math.min(unit * 0.2, 16);
+    const weights = rowWeights(chart), unit = box.height / d3.sum(weights), gap = Math.max(Math.min(unit * 0.2, 16), unit - 80);
     const rows = weights.map((weight, row) => ({
       ...box, y: box.y + unit * d3.sum(weights.slice(0, row)) + gap / 2, height: unit * weight - gap }));
     const lanes = rows.flatMap((row, i) => {
-      const pitch = row.height / Math.max(panel.rows[i].length, Math.ceil(weights[i]));
+      const pitch = row.height / panel.rows[i].length;
       const height = panel.rows[i].length > 1 ? pitch - Math.min(pitch * 0.2, 2) : pitch;
       return panel.rows[i].map((lane, k) => drawLane(chart, lane, x, { ...row, y: row.y + k * pitch, height }));
     });

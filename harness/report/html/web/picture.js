@@ -6,27 +6,30 @@ const SLIDE = { width: 1280, height: 720, margin: 16, labels: 236, gutter: 40, h
 
 function legendKey({ style, tone }, x, y) {
   if (style in MARKERS) return drawMarkers(style, tone, [[rounded(x + 12), rounded(y)]]);
-  if (style === "dots") return drawMarkers("discs", tone, [[rounded(x + 12), rounded(y)]]);
+  if (style === "dots" || style === "stems") return drawMarkers("discs", tone, [[rounded(x + 12), rounded(y)]]);
   if (["steps", "line", "dashed", "thin"].includes(style))
     return stroke(segment(x, y, x + 24, y), tone, style === "dashed" ? 2 : 5, { "stroke-dasharray": style === "dashed" ? "8 6" : undefined });
   return rect(x, y - 9, 24, 18, tone, { "fill-opacity": style === "band" ? 0.4 : undefined });
 }
 
 // Each entry with its place: `x`, and `line` from 0.
-function placeLegend(picture) {
-  const entries = picture.charts.flatMap((chart) => KINDS[chart.kind].legend(chart));
-  let x = SLIDE.margin, line = 0;
+function placeLegend(entries, left) {
+  let x = left, line = 0;
   return [...new Map(entries.map((entry) => [entry.label + entry.tone, entry])).values()].map(({ label, tone, style }) => {
-    const words = shorten(label, 600, TYPE.label), width = textWidth(words, TYPE.label) + 52;
-    if (x + width > SLIDE.width) [x, line] = [SLIDE.margin, line + 1];
+    const words = shorten(label, 560, TYPE.label), width = textWidth(words, TYPE.label) + 52;
+    if (x + width > SLIDE.width) [x, line] = [left, line + 1];
     x += width;
     return { label: words, tone, style, x: x - width, line };
   });
 }
 
+const legendHeight = (legend) => 28 * ((legend.at(-1)?.line ?? -1) + 1);
+const drawLegend = (legend, y) =>
+  legend.map((entry) => [legendKey(entry, entry.x, y + 14 + entry.line * 28), text(entry.label, entry.x + 32, y + 14 + entry.line * 28)]);
+
 // One chart over time is wide, with its sides below each other. Otherwise each side has a column.
-function planRows(picture, sides) {
-  const { charts } = picture, all = d3.range(sides.length), timed = (chart) => chart && KINDS[chart.kind].timed;
+function planRows(picture, charts, sides) {
+  const all = d3.range(sides.length), timed = (chart) => chart && KINDS[chart.kind].timed;
   if (charts.length === 1 && timed(charts[0]))
     return all.map((side) => ({ chart: charts[0], sides: [side], headed: true, axis: side === all.at(-1) }));
   return charts.map((chart, i) => ({
@@ -45,6 +48,7 @@ function drawHeading({ label, note }, box, y) {
 function drawMarks(side, box, x, bracketsFrom) {
   const [from, to] = x.domain(), edge = (value) => clamp(x(value), box.x, box.x + box.width);
   const inView = ({ begin, end }) => end >= from && begin <= to, behind = [], above = [];
+  let written = 0;
   (side.marks ?? []).forEach((mark, i) => {
     if (!inView(mark)) return;
     const left = edge(mark.begin), right = edge(mark.end), y = bracketsFrom + (side.brackets > 1 ? i + 1 : 1) * SLIDE.mark;
@@ -52,8 +56,10 @@ function drawMarks(side, box, x, bracketsFrom) {
     else above.push(stroke(segment(left, box.y - 4, left, box.y + box.height + 4), "black", 2, { "stroke-dasharray": "6 4" }));
     if (bracketsFrom === undefined) return;
     const half = textWidth(mark.label, TYPE.small) / 2, middle = clamp((left + right) / 2, box.x + half, box.x + box.width - half);
-    above.push(stroke(`M${rounded(left)} ${rounded(y + 2)}v-5H${rounded(right)}v5`, "black", 2),
-      text(mark.label, middle, y - 13, { size: TYPE.small, anchor: "middle", bold: true }));
+    above.push(stroke(`M${rounded(left)} ${rounded(y + 2)}v-5H${rounded(right)}v5`, "black", 2));
+    if (side.brackets <= 1 && middle - half < written) return;
+    above.push(text(mark.label, middle, y - 13, { size: TYPE.small, anchor: "middle", bold: true }));
+    written = middle + half + 10;
   });
   for (const loss of (side.losses ?? []).filter(inView))
     above.push(rect(edge(loss.begin), box.y, Math.max(1, edge(loss.end) - edge(loss.begin)), box.height, "black", { "fill-opacity": 0.2 }));
@@ -71,18 +77,21 @@ function drawPicture(picture, view = picture.x?.view ?? picture.x?.domain) {
   nodes.push(subtitle.map((line, i) => text(line, margin, y + 10 + i * 23, { tone: "note" })));
   y += subtitle.length * 23 + 4;
 
-  const legend = placeLegend(picture), rows = planRows(picture, sides), kindOf = (row) => KINDS[row.chart.kind];
-  if (sides.some((side) => side.losses))
-    legend.push({ label: "events lost", tone: "grey", style: "band", x: margin, line: (legend.at(-1)?.line ?? -1) + 1 });
-  const legendHeight = 28 * ((legend.at(-1)?.line ?? -1) + 1) + 10;
+  // In a tall picture each chart has its own legend, and those that are empty are only listed.
+  const [empty, charts] = [true, false].map((wanted) => picture.charts.filter((chart) => Boolean(picture.tall && KINDS[chart.kind].empty?.(chart)) === wanted));
+  const rows = planRows(picture, charts, sides), kindOf = (row) => KINDS[row.chart.kind], entriesOf = (row) => kindOf(row).legend(row.chart);
+  const lost = sides.some((side) => side.losses) ? [{ label: "events lost", tone: "grey", style: "band" }] : [];
+  const legend = placeLegend([...(picture.tall ? [] : rows.flatMap(entriesOf)), ...lost], margin);
   rows.forEach((row, i) => {
     row.bracketed = kindOf(row).timed && (row.headed || !kindOf(rows[i - 1]).timed);
     const brackets = row.bracketed ? d3.max(row.sides, (side) => (sides[side].marks?.length ? sides[side].brackets : 0)) : 0;
     row.heading = row.headed && sides[0].label ? SLIDE.heading : 0;
+    row.legend = placeLegend(picture.tall ? entriesOf(row) : [], SLIDE.labels);
+    row.heading += legendHeight(row.legend);
     row.above = row.heading + brackets * SLIDE.mark + 6;
     row.below = row.axis ? AXIS_HEIGHT : gap;
   });
-  const free = SLIDE.height - y - legendHeight - d3.sum(rows, (row) => row.above + row.below);
+  const free = SLIDE.height - y - legendHeight(legend) - 10 - d3.sum(rows, (row) => row.above + row.below);
   const weights = d3.sum(rows, (row) => kindOf(row).weight(row.chart)), panels = [];
 
   for (const row of rows) {
@@ -98,12 +107,15 @@ function drawPicture(picture, view = picture.x?.view ?? picture.x?.domain) {
       if (x && row.axis) nodes.push(bottomAxis(x, box, picture.x));
       panels.push({ box, x, probe: drawn.probe });
     });
+    nodes.push(drawLegend(row.legend, y + row.heading - legendHeight(row.legend)));
     y += row.above + height + row.below;
   }
 
-  for (const entry of legend)
-    nodes.push(legendKey(entry, entry.x, y + 14 + entry.line * 28), text(entry.label, entry.x + 32, y + 14 + entry.line * 28));
-  const height = Math.round(y + legendHeight);
+  const absent = wrap(empty.length ? `None in the trace: ${empty.map((chart) => chart.label).join("; ")}.` : "", room, TYPE.small, 5);
+  nodes.push(absent.map((line, i) => text(line, margin, y + 12 + i * 22, { size: TYPE.small, tone: "note" })));
+  y += absent.length * 22;
+  nodes.push(drawLegend(legend, y));
+  const height = Math.round(y + legendHeight(legend) + 10);
   const svg = tag("svg", {
     xmlns: "http://www.w3.org/2000/svg", "data-report-format": 1, width, height, viewBox: `0 0 ${width} ${height}`,
     role: "img", "font-family": "Helvetica, Arial, sans-serif", fill: TONES.black,

@@ -9,8 +9,8 @@
 
 namespace patlab::analysis {
 
-// The values of one measure over time: for each subject, and for all of them together.
-class Series {
+// The values of one gauge over time: for each subject, and for all of them together.
+class Curves {
  public:
   void add(Span span, double value) {
     whole_.add(Values::of(span, value));
@@ -29,6 +29,7 @@ class Series {
 
   const Reduced<Values>& whole() const { return whole_; }
   const Tracks<Values>& subjects() const { return subjects_; }
+  Tracks<Values>& subjects() { return subjects_; }
 
  private:
   Reduced<Values> whole_;
@@ -36,9 +37,10 @@ class Series {
 };
 
 // Something that a picture can plot over time.
-struct Measure {
+struct Gauge {
   enum class Style : std::uint8_t {
     kDots,   // Each value by itself.
+    kStems,  // The same, each on a line up from zero.
     kLevel,  // Each holds until the next.
     kRate,   // Their sum in a second.
     kTotal,  // Their sum so far.
@@ -49,14 +51,14 @@ struct Measure {
   std::string_view unit;
   Style style = Style::kDots;
   int overview = 0;  // Its place in the timeline of a whole trace; 0 to be left out.
-  void (*listen)(model::Model&, Series&) = nullptr;
+  void (*listen)(model::Model&, Curves&) = nullptr;
 };
 
-// `const MeasureRegistration kName({...});` in any file adds one.
-struct MeasureRegistration {
-  explicit MeasureRegistration(const Measure& measure);
+// `const GaugeRegistration kName({...});` in any file adds one.
+struct GaugeRegistration {
+  explicit GaugeRegistration(const Gauge& gauge);
 };
 
-const std::vector<Measure>& measures();
+const std::vector<Gauge>& gauges();
 
 }  // namespace patlab::analysis

@@ -1,0 +1,58 @@
+#include "analysis/gauge.h"
+#include "model/allocations.h"
+#include "model/compactions.h"
+#include "model/pages.h"
+#include "model/reclaims.h"
+
+namespace patlab::analysis {
+namespace {
+
+using model::Model;
+using enum Gauge::Style;
+
+void count_page_requests(Model& model, Curves& curves, bool failed) {
+  model.use<model::Pages>().requests.connect([&, failed](const model::PageRequest& request) {
+    if (request.failed == failed) curves.add(request.thread, {request.time, request.time}, 1);
+  });
+}
+
+const GaugeRegistration kHeap(
+    {"live-heap", "Live heap of a call site", "KiB", kLevel, 40, [](Model& model, Curves& curves) {
+       const auto add = [&](const model::HeapChange& change) {
+         const std::int32_t pid = change.thread.process();
+         curves.add(
+             {pid, change.site.address}, [&] { return site_party(pid, "", change.site.address); },
+             {change.time, change.time}, static_cast<double>(change.site.live_bytes) / 1024);
+       };
+       model.use<model::Allocations>().allocated.connect(add);
+       model.use<model::Allocations>().freed.connect(add);
+     }});
+
+const GaugeRegistration kRefused({"blocks-refused", "Large blocks refused", "in all", kTotal, 41,
+                                  [](Model& model, Curves& curves) {
+                                    count_page_requests(model, curves, true);
+                                  }});
+
+const GaugeRegistration kGranted({"blocks-granted", "Large blocks granted", "in all", kTotal, 42,
+                                  [](Model& model, Curves& curves) {
+                                    count_page_requests(model, curves, false);
+                                  }});
+
+const GaugeRegistration kStalled(
+    {"compacting", "Stalled, moving pages", "% of the time", kRate, 43, [](Model& model, Curves& curves) {
+       model.use<model::Compactions>().ended.connect([&](const model::Compaction& pass) {
+         if (pass.direct) curves.add(&pass.thread, pass.span, 100 * to_seconds(pass.span.length()));
+       });
+     }});
+
+const GaugeRegistration kReclaims({"reclaims", "Attempts to free memory", "in all", kTotal, 44,
+                                   [](Model& model, Curves& curves) {
+                                     const auto add = [&](const model::Reclaim& reclaim) {
+                                       curves.add(reclaim.thread, {reclaim.time, reclaim.time}, 1);
+                                     };
+                                     model.use<model::Reclaims>().for_machine.connect(add);
+                                     model.use<model::Reclaims>().for_cgroup.connect(add);
+                                   }});
+
+}  // namespace
+}  // namespace patlab::analysis
