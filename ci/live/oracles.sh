@@ -1,24 +1,22 @@
 #!/usr/bin/env bash
 # On real runs, the oracles reject an inducer that does nothing and a mute detector; shards merge; a sweep crosses harm.
-set -euo pipefail
-cd "$(dirname "$0")/../.."
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-expect() { jq -e "$1" "$2" >/dev/null || { echo "Not true of $(jq -c '.cases[]? | [.verdict, .reason]' "$2"): $1" && exit 1; }; }
+# shellcheck source=ci/live/common
+source "$(dirname "$0")/common"
 
 mkdir "$scratch/oracles"
 sed 's/^threads = { default = 40/threads = { default = 0/' oracles/thread-swamping.toml >"$scratch/oracles/thread-swamping.toml"
 cp oracles/tcp-retransmits.toml "$scratch/oracles"
-threshold=$(build/patlab explain tcp-retransmits --json | jq -r '.thresholds[0].name')
+threshold=$("$patlab" explain tcp-retransmits --json | jq -r '.thresholds[0].name')
 seed=$RANDOM
 for shard in 1 2; do
-  build/patlab check --oracles "$scratch/oracles" --variant induced --set "tcp-retransmits.$threshold=1e9" \
-    --seed $seed --shard $shard/2 --out "$scratch/$shard" --json >"$scratch/$shard.json" && exit 1
+  expect 1 "$patlab" check --oracles "$scratch/oracles" --variant induced --set "tcp-retransmits.$threshold=1e9" \
+    --seed $seed --shard $shard/2 --out "$scratch/$shard" --json
+  cp "$scratch/out" "$scratch/$shard.json"
 done
-build/patlab merge "$scratch"/[12].json --json >"$scratch/all.json" && exit 1
-expect '.cases[0] | .verdict == "FAIL" and (.reason | test("missed")) and (.reproduce | test("run tcp-retransmits .*--seed .*--set"))' "$scratch/all.json"
-expect '.cases[-1] | .verdict == "BROKEN" and (.reason | test("the witness"))' "$scratch/all.json"
-grep -q '<failure message="missed' "$scratch/1/junit.xml"
+expect 1 "$patlab" merge "$scratch"/[12].json --json
+holds '.cases[0] | .verdict == "FAIL" and (.reason | test("missed")) and (.reproduce | test("run tcp-retransmits .*--seed .*--set"))'
+holds '.cases[-1] | .verdict == "BROKEN" and (.reason | test("the witness"))'
+grep -q '<failure message="missed' "$scratch/1/junit.xml" || die "the JUnit file lacks the failure"
 
-build/patlab sweep thread-swamping --values 0,20 --out "$scratch/sweep" --json >"$scratch/sweep.json"
-expect '[.points[] | [.harm, .detector.status]] == [[false, "quiet"], [true, "fired"]]' "$scratch/sweep.json"
+expect 0 "$patlab" sweep thread-swamping --values 0,20 --out "$scratch/sweep" --json
+holds '[.points[] | [.harm, .detector.status]] == [[false, "quiet"], [true, "fired"]]'
