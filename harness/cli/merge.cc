@@ -1,3 +1,5 @@
+#include <absl/strings/str_join.h>
+
 #include <algorithm>
 #include <set>
 
@@ -9,6 +11,11 @@
 
 namespace patlab::cli {
 namespace {
+
+std::string settings_of(const Json& shard) {
+  const auto assignments = shard.value("settings", std::vector<std::string>());
+  return assignments.empty() ? "none" : absl::StrJoin(assignments, ", ");
+}
 
 class Merge final : public Command {
  public:
@@ -45,10 +52,13 @@ class Merge final : public Command {
     if (shards_.empty()) {
       command_ = json.at("command");
       shard_count_ = shard.count;
+      settings_ = settings_of(json);
     }
     if (json.at("command") != command_ || shard.count != shard_count_)
       fail("it does not belong with {}", files_.front());
     if (!shards_.insert(shard.index).second) fail("shard {} was given twice", shard.text());
+    if (const std::string own = settings_of(json); own != settings_)
+      fail("it has other --set values ({}) than {} ({})", own, files_.front(), settings_);
     if (command_ == "check") {
       if (shards_.size() > 1 && json.at("seed") != check_.seed)
         fail("it has another seed than {}; give every shard the same --seed", files_.front());
@@ -57,7 +67,10 @@ class Merge final : public Command {
     }
     const auto part = json.get<judge::Validation>();
     if (shards_.size() == 1)
-      validation_ = {.detector = part.detector, .patterns = part.patterns, .required = part.required};
+      validation_ = {.detector = part.detector,
+                     .patterns = part.patterns,
+                     .required = part.required,
+                     .settings = part.settings};
     if (part.detector != validation_.detector || part.patterns != validation_.patterns) {
       fail("it scores other detectors than {}", files_.front());
     }
@@ -68,6 +81,7 @@ class Merge final : public Command {
   std::vector<std::string> files_;
   ValidationOutput output_;
   std::string command_;
+  std::string settings_;
   int shard_count_ = 0;
   std::set<int> shards_;
   loop::CheckResult check_;

@@ -10,6 +10,7 @@
 #include "cli/hold.h"
 #include "cli/loop_options.h"
 #include "cli/output_folder.h"
+#include "detect/settings_text.h"
 #include "loop/check.h"
 #include "loop/replay.h"
 #include "report/check.h"
@@ -145,10 +146,12 @@ class Run final : public Command {
 
   // `kept` is false if the runs are about to vanish.
   int tell(loop::CheckResult check, std::string_view origin, bool kept) const {
+    const detect::Settings settings = loop_.thresholds.settings();
+    check.settings = detect::assignments_of(settings);
     check.planned = check.cases.size();
     for (const loop::CaseResult& result : check.cases) check.elapsed += result.elapsed;
     std::optional<report::Exhibit> exhibit;
-    if (check.cases.front().diagnosis) exhibit.emplace(check.cases, loop_.thresholds.settings());
+    if (check.cases.front().diagnosis) exhibit.emplace(check.cases, settings);
     const fs::path page = kept && exhibit ? check.folder / "report.html" : "";
     if (exhibit && kept) write_file(page, exhibit->html());
 

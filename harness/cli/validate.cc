@@ -5,6 +5,7 @@
 #include "cli/result_options.h"
 #include "cli/threshold_options.h"
 #include "cli/validation_output.h"
+#include "detect/settings_text.h"
 #include "judge/spec_contestant.h"
 
 namespace patlab::cli {
@@ -40,8 +41,12 @@ class Validate final : public Command {
     judge::ValidationOptions options = corpus_.validation_options(progress);
     options.shard = Shard::parse(shard_);
     options.required = {requires_aspect("firing"), requires_aspect("place"), requires_aspect("culprit")};
-    return output_.show(judge::validate(corpus_.open(), judge::Oracles(), {scored}, options).front(),
-                        baseline);
+    judge::Validation validation =
+        judge::validate(corpus_.open(), judge::Oracles(), {scored}, options).front();
+    validation.settings =
+        spec_.empty() ? detect::assignments_of(thresholds_.settings()) : thresholds_.assignments;
+    std::ranges::sort(validation.settings);
+    return output_.show(validation, baseline);
   }
 
  private:

@@ -175,6 +175,28 @@ TEST_F(SmallCorpus, ShardsMergeIntoTheWhole) {
   EXPECT_THAT(run_patlab({"merge", file("1"), file("1")}).err, HasSubstr("given twice"));
 }
 
+TEST_F(SmallCorpus, ShardsMergeOnlyWithTheSameThresholds) {
+  const std::string low = "priority-inversion.min_lost_ms=7";
+  write_file(file("same.toml"), "[priority-inversion]\nmin_lost_ms = 7.0\n");
+  write_file(file("1"), validate({"--shard", "1/2", "--json", "--set", low}).out);
+  write_file(file("2"), validate({"--shard", "2/2", "--json", "--settings", file("same.toml")}).out);
+  EXPECT_EQ(json_of(run_patlab({"merge", file("1"), file("2"), "--json"})).at("settings"),
+            Json::array({low}));
+  write_file(file("2"), validate({"--shard", "2/2", "--json"}).out);
+  EXPECT_THAT(run_patlab({"merge", file("1"), file("2")}).err, HasSubstr("other --set values (none)"));
+
+  // A run's JSON is a check's.
+  Json shard = json_of(run_patlab({"run", "long-sleep", "--replay", "--json", "--set", low}));
+  shard["shard"] = "1/2";
+  write_file(file("1"), shard.dump());
+  shard = json_of(run_patlab({"run", "oom-kill", "--replay", "--json"}));
+  shard["shard"] = "2/2";
+  write_file(file("2"), shard.dump());
+  const Output refused = run_patlab({"merge", file("1"), file("2")});
+  EXPECT_EQ(refused.exit.code, 2);
+  EXPECT_THAT(refused.err, HasSubstr(low));
+}
+
 TEST_F(SmallCorpus, AThresholdSweepTradesRecallForPrecision) {
   const std::vector<std::string> sweep{"sweep", "thread-swamping", "--threshold",
                                        "main",  "--corpus",        corpus_};

@@ -17,6 +17,7 @@ struct Validation {
   Shard shard;
   std::vector<RunScore> runs;         // Sorted by name.
   std::vector<std::string> required;  // Results compare only if these are the same.
+  std::vector<std::string> settings;  // The thresholds, or a specification's constants, that were changed.
 
   int count(Verdict verdict) const;
   bool passed() const;

@@ -63,14 +63,15 @@ void to_json(Json& json, const Validation& validation) {
   json["detector"] = validation.detector;
   json["patterns"] = validation.patterns;
   json["required"] = validation.required;
+  json["settings"] = validation.settings;
   json["shard"] = validation.shard.text();
   json["cases"] = validation.runs;
 }
 
 void from_json(const Json& json, Validation& validation) {
   if (json.value("command", "") != "validate") fail("not a result of `patlab validate`");
-  validation = {json.at("detector"), json.at("patterns"), Shard::parse(json.at("shard")), json.at("cases"),
-                json.at("required")};
+  validation = {json.at("detector"), json.at("patterns"), Shard::parse(json.at("shard")),
+                json.at("cases"),    json.at("required"), json.value("settings", std::vector<std::string>())};
 }
 
 }  // namespace patlab::judge

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "detect/settings_text.h"
 
 namespace patlab::loop {
 namespace {
@@ -75,7 +76,11 @@ CheckResult run_check(Runner& runner, const std::vector<judge::Case>& all_cases,
   if (cases.empty()) fail("shard {} is empty: there are only {} cases", shard.text(), all_cases.size());
   for (const judge::Case& next : cases) runner.prepare(next);
   const Nanos began = monotonic_now();
-  CheckResult check{.seed = seed, .folder = folder, .shard = shard, .planned = cases.size()};
+  CheckResult check{.seed = seed,
+                    .folder = folder,
+                    .shard = shard,
+                    .planned = cases.size(),
+                    .settings = detect::assignments_of(runner.settings())};
   for (const judge::Case& next : cases) {
     observer.before_case(check, next, time_left(cases, check));
     check.cases.push_back(runner.run(next, seed, folder / next.pattern / next.label()));

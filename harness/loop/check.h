@@ -29,6 +29,7 @@ struct CheckResult {
   std::size_t planned = 0;  // More than the cases while the check runs, or if it was interrupted.
   std::vector<CaseResult> cases;
   Nanos elapsed = 0;
+  std::vector<std::string> settings;  // The thresholds that were changed.
 
   int count(judge::Verdict verdict) const;
   int retakes() const;

@@ -59,6 +59,7 @@ class Runner {
   void examine(CaseResult& result, const std::vector<judge::Case>& cases,
                const std::string& truth_json) const;
 
+  const detect::Settings& settings() const { return settings_; }
   std::string machine() const { return machine_ ? machine_->description() : ""; }
 
  private:

@@ -40,6 +40,7 @@ Json check_json(const loop::CheckResult& check, const Reproducer& reproduce) {
   json["shard"] = check.shard.text();
   json["passed"] = check.passed();
   json["seed"] = check.seed;
+  json["settings"] = check.settings;
   json["clock"] = "monotonic";
   json["machine"] = check.machine;
   json["folder"] = check.folder.string();
@@ -54,6 +55,7 @@ Json check_json(const loop::CheckResult& check, const Reproducer& reproduce) {
 void add_check_json(loop::CheckResult& check, const Json& json,
                     std::map<std::string, std::string>& reproducers) {
   check.seed = json.at("seed");
+  check.settings = json.value("settings", std::vector<std::string>());
   check.planned += json.at("planned").get<std::size_t>();
   check.elapsed += json.at("elapsed_ns").get<Nanos>();
   if (check.machine.empty()) check.machine = json.at("machine");
