@@ -32,15 +32,16 @@ detect::Diagnosis parse_answer(const std::string& text, Nanos wall_clock_offset)
   return diagnosis;
 }
 
-detect::Diagnosis ask(const std::string& command, Nanos deadline, const std::filesystem::path& trace) {
-  const Nanos offset = trace::Trace::open({trace}).wall_clock_offset();
+detect::Diagnosis ask(const std::string& command, Nanos deadline, const trace::Trace& trace,
+                      const std::filesystem::path& path) {
+  const Nanos offset = trace.wall_clock_offset();
   const Capture out;
   const Capture err;
   const auto limit_output = [] {
     const rlimit limit{kLargestOutput, kLargestOutput};
     return setrlimit(RLIMIT_FSIZE, &limit) == 0;
   };
-  Process detector({.argv = {"sh", "-c", command + " \"$1\"", "sh", trace},
+  Process detector({.argv = {"sh", "-c", command + " \"$1\"", "sh", path},
                     .environment = {{"PATLAB_CLOCK_OFFSET_NS", std::to_string(offset)}},
                     .fds = {{1, out.fd()}, {2, err.fd()}},
                     .prepare = limit_output});
@@ -63,8 +64,8 @@ Contestant own_detectors(const detect::Settings& settings, std::vector<std::stri
   const std::vector<std::string> analyses = patterns.empty() ? analysis_names() : std::vector<std::string>();
   patterns = claimed(std::move(patterns));
   return {"patlab", patterns,
-          [settings, patterns](const std::filesystem::path& trace) {
-            return detect::diagnose(trace::Trace::open({trace}), settings, patterns);
+          [settings, patterns](const trace::Trace& trace, const std::filesystem::path&) {
+            return detect::diagnose(trace, settings, patterns);
           },
           true, analyses};
 }

@@ -13,9 +13,9 @@ namespace patlab::judge {
 struct Contestant {
   std::string name;
   std::vector<std::string> patterns;  // Those that it claims.
-  // Gets the trace alone, from several threads at once. An Error makes the case BROKEN. A claimed pattern
-  // that has neither a finding nor an outcome counts as quiet.
-  std::function<detect::Diagnosis(const std::filesystem::path& trace)> diagnose;
+  // Gets the trace alone, and its path, from several threads at once. An Error makes the case BROKEN. A
+  // claimed pattern that has neither a finding nor an outcome counts as quiet.
+  std::function<detect::Diagnosis(const trace::Trace&, const std::filesystem::path&)> diagnose;
   bool own = false;                   // Only patlab's own detectors answer for the runs of an analysis.
   std::vector<std::string> analyses;  // Those that are examined along with it.
 };

@@ -52,8 +52,9 @@ TEST(ShippedCorpus, HoldsWhatItPromises) {
 
 TEST(ShippedCorpus, CatchesMuteAlwaysFiringAndRandomDetectors) {
   const auto firing = [](double chance) {
-    return Contestant{"", detect::pattern_names(), [chance](const std::filesystem::path& trace) {
-                        std::mt19937_64 random(trace::Trace::open({trace}).first_time().value_or(0));
+    return Contestant{"", detect::pattern_names(),
+                      [chance](const trace::Trace& trace, const std::filesystem::path&) {
+                        std::mt19937_64 random(trace.first_time().value_or(0));
                         detect::Diagnosis diagnosis;
                         for (const std::string& pattern : detect::pattern_names()) {
                           if (std::bernoulli_distribution(chance)(random))

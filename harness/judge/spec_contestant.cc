@@ -76,8 +76,8 @@ Contestant specification(const std::string& name, const std::vector<std::string>
     spec.reject(spec.declared.pattern_place, error.what());
   }
   // A specification's values stay on one thread, so each run reads its own.
-  return {name, {spec.declared.pattern}, [=](const std::filesystem::path& trace) {
-            return diagnose_by(logic::read_spec(name, settings), trace::Trace::open({trace}));
+  return {name, {spec.declared.pattern}, [=](const trace::Trace& trace, const std::filesystem::path&) {
+            return diagnose_by(logic::read_spec(name, settings), trace);
           }};
 }
 

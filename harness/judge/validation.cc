@@ -12,7 +12,7 @@ namespace patlab::judge {
 namespace {
 
 RunScore try_contestant(const Oracles& oracles, const Label& label, const Contestant& contestant,
-                        const std::filesystem::path& trace, const Requirements& required) {
+                        const std::filesystem::path& path, const Requirements& required) {
   RunScore run = unscored(label);
   const bool of_analysis = std::ranges::any_of(
       label.run, [](const Planted& planted) { return find_examiner(planted.what.pattern) != nullptr; });
@@ -21,9 +21,10 @@ RunScore try_contestant(const Oracles& oracles, const Label& label, const Contes
     return run;
   }
   try {
+    const trace::Trace trace = trace::Trace::open({path});
     const bool examined = of_analysis && !contestant.analyses.empty();
-    return score_run(oracles, label, contestant.patterns, contestant.diagnose(trace), required,
-                     examined ? examine(label.run, trace::Trace::open({trace})) : Examinations());
+    return score_run(oracles, label, contestant.patterns, contestant.diagnose(trace, path), required,
+                     examined ? examine(label.run, trace) : Examinations());
   } catch (const Error& error) {
     run.judgement = {Verdict::kBroken, error.what()};
     return run;
