@@ -38,3 +38,11 @@ expect 0 "$patlab" detect --json --patterns priority-inversion "$scratch/kept/lt
 holds '.findings[0].pattern == "priority-inversion"'
 expect 0 "$patlab" stats --json "$scratch/kept/perf.data"
 holds '.events > 20'
+
+echo "a command that heeds no key"
+start "patlab shell --tty -- sh -c 'stty raw; echo saved >/out/file; echo deaf; sleep 600'"
+shows '^deaf'
+press 'C-]'
+shows 'status [0-9]+ modes'
+on_screen 'status 129 modes kept' || die "Ctrl-] did not hang up"
+[[ $(cat "$scratch"/runs/shell-*/file) == saved ]] || die "the file was not brought out"
