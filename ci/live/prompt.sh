@@ -31,6 +31,8 @@ shows '^lttng [0-9]+$'
 press 'induce priority-inv' Tab '--rounds 1; echo "perf $?"' C-a 'perf record -a -F 99 -- ' Enter
 shows '^perf [0-9]+$'
 on_screen '^perf 0$' || die "perf or induce failed"
+enter 'patlab report perf.data >/dev/null; echo "report $?"'
+shows '^report [0-9]+$'
 enter 'exit 5'
 ends_with 5
 
@@ -38,6 +40,7 @@ expect 0 "$patlab" detect --json --patterns priority-inversion "$scratch/kept/lt
 holds '.findings[0].pattern == "priority-inversion"'
 expect 0 "$patlab" stats --json "$scratch/kept/perf.data"
 holds '.events > 20'
+[[ -s $scratch/kept/report.html ]] || die "the guest's patlab drew no report"
 
 echo "a command that heeds no key"
 start "patlab shell --tty -- sh -c 'stty raw; echo saved >/out/file; echo deaf; sleep 600'"

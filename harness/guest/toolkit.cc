@@ -41,8 +41,10 @@ END
 
 void add_toolkit(Layer& layer) {
   layer.install(fs::read_symlink("/proc/self/exe"), "/usr/bin/patlab");
-  for (const char* folder : {"oracles", "pictures", "specs", "web"}) {
-    for (const fs::path& file : fs::recursive_directory_iterator(resource_dir() / folder)) {
+  for (const fs::path& folder : fs::directory_iterator(resource_dir())) {
+    // The corpus would slow every boot, and the guest has the modules ready built.
+    if (!fs::is_directory(folder) || folder.filename() == "traces" || folder.filename() == "kmod") continue;
+    for (const fs::path& file : fs::recursive_directory_iterator(folder)) {
       if (fs::is_regular_file(file))
         layer.install(file, kGuestProgramDir / file.lexically_relative(resource_dir()));
     }
