@@ -151,7 +151,7 @@ class Run final : public Command {
     check.planned = check.cases.size();
     for (const loop::CaseResult& result : check.cases) check.elapsed += result.elapsed;
     std::optional<report::Exhibit> exhibit;
-    if (check.cases.front().diagnosis) exhibit.emplace(check.cases, settings);
+    if (check.cases.front().diagnosis && (kept || !loop_.json)) exhibit.emplace(check.cases, settings);
     const fs::path page = kept && exhibit ? check.folder / "report.html" : "";
     if (exhibit && kept) write_file(page, exhibit->html());
 
