@@ -27,6 +27,7 @@ for shell in bash zsh fish; do
   completes 'patlab run oom-kill --form cgroup --set headroom_mb=64' 'patlab run oom-kill --form c' Tab '--set he' Tab 64
   completes 'patlab check --variant=near-miss tlb-misses' 'patlab check --variant=n' Tab tl Tab
   completes 'patlab detect my-trace.dat --patterns oom-kill,long-sleep' 'patlab detect my-t' Tab '--patterns oom-kill,lon' Tab
+  completes 'patlab report oom-kill my-trace.dat --json' 'patlab report oo' Tab my-t Tab --j Tab
   enter exit
   eventually last_line_is '^host>$'
 done

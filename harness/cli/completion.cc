@@ -7,8 +7,8 @@
 namespace patlab::cli {
 namespace {
 
-// Each script asks the program on the command line, so that it never goes out of date. The answer is "files",
-// or "words" and then a line for each, with its help after a tab.
+// Each script asks the program on the command line, so that it never goes out of date. The answer is "files"
+// or "words", and then a line for each word, with its help after a tab.
 
 constexpr std::string_view kBash = R"sh(# bash completion for patlab
 _patlab() {
@@ -21,7 +21,10 @@ _patlab() {
     read -r kind
     while IFS=$'\t' read -r word _; do COMPREPLY+=("${word#"$kept"}"); done
   } < <("${1/#\~/$HOME}" completion bash --line "$line" 2>/dev/null)
-  [[ $kind != files ]] || compopt -o default 2>/dev/null
+  if [[ $kind == files ]]; then
+    compopt -o default -o filenames 2>/dev/null
+    ((${#COMPREPLY[@]} == 0)) || mapfile -t -O "${#COMPREPLY[@]}" COMPREPLY < <(compgen -f -- "$2")
+  fi
   [[ ${COMPREPLY[0]-} != *= ]] || compopt -o nospace 2>/dev/null
   return 0
 }
@@ -31,17 +34,18 @@ complete -F _patlab patlab
 constexpr std::string_view kZsh = R"sh(#compdef patlab
 _patlab() {
   local -a answer whole open
+  local found=1
   answer=("${(@f)$(${~${(Q)words[1]}} completion zsh --line "${words[1,CURRENT-1]} $PREFIX" 2>/dev/null)}")
   if [[ $answer[1] == files ]]; then
     compset -P '--*='
-    _files
-    return
+    _files && found=0
   fi
   shift answer
   answer=("${(@)${(@)answer//:/\\:}/$'\t'/:}")
   open=(${(M)answer:#[^:]#=:*})
   whole=(${answer:|open})
-  _describe patlab whole -- open -S ''
+  _describe patlab whole -- open -S '' && found=0
+  return found
 }
 if [[ $funcstack[1] == _patlab ]]; then _patlab "$@"; else compdef _patlab patlab; fi
 )sh";
@@ -52,9 +56,8 @@ function __patlab_complete
     set -l answer ($program completion fish --line (commandline -cp | string collect) 2>/dev/null)
     if test "$answer[1]" = files
         __fish_complete_path (commandline -ct)
-    else
-        string join \n -- $answer[2..]
     end
+    string join \n -- $answer[2..]
 end
 complete -c patlab -f -a '(__patlab_complete)'
 )sh";

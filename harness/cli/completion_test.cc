@@ -44,6 +44,7 @@ TEST(Completion, FollowsTheLine) {
               ElementsAre("words", "oom-kill,tcp-retransmits"));
   EXPECT_THAT(offered("patlab detect x --set priority-inversion.min_lo"),
               ElementsAre("words", "priority-inversion.min_lost_ms="));
+  EXPECT_THAT(offered("patlab report oo"), ElementsAre("files", "oom-kill"));
   EXPECT_THAT(offered("patlab detect a "), ElementsAre("files"));
   EXPECT_THAT(offered("patlab shell -- ls --"), ElementsAre("files"));
   EXPECT_THAT(offered("patlab run oom-kill --seed "), ElementsAre("words"));

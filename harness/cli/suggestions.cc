@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "cli/command.h"
 #include "detect/pattern.h"
@@ -38,16 +39,34 @@ bool targets(const Option& option) {
   return (std::holds_alternative<Types*>(option.target) || ...);
 }
 
+Words pattern_words() {
+  Words words;
+  words.reserve(detect::patterns().size());
+  for (const detect::Pattern& pattern : detect::patterns())
+    words.push_back({std::string(pattern.name), std::string(pattern.summary)});
+  return words;
+}
+
 bool mentions_patterns(const Option& option) {
   return option.name.starts_with("--pattern") ||
          (option.name + option.value_name).find("PATTERN") != std::string::npos;
 }
 
+// A command whose arguments begin with an optional verb says so in its summary: "`lab grade` marks ...".
+std::string verb_of(const CommandEntry& command) {
+  const std::string_view summary = command.summary;
+  const std::string opening = fmt::format("`{} ", command.name);
+  const std::size_t at = summary.find(opening);
+  if (at == std::string_view::npos) return {};
+  const std::string_view rest = summary.substr(at + opening.size());
+  return std::string(rest.substr(0, rest.find_first_of("` ")));
+}
+
 // One command's line so far.
 class Line {
  public:
-  Line(std::string_view command, Options options, const std::vector<std::string>& words)
-      : command_(command), options_(std::move(options)) {
+  Line(const CommandEntry& command, const std::vector<std::string>& words)
+      : command_(command.name), verb_(verb_of(command)), options_(command.instance().options()) {
     for (std::size_t i = 2; i + 1 < words.size(); ++i) {
       if (std::exchange(awaited_, nullptr) != nullptr) continue;
       if (words[i] == "--") {
@@ -64,7 +83,7 @@ class Line {
     if (awaited_ != nullptr) return values(*awaited_, "", word);
     const Option* argument = next_argument();
     if (after_options_ || (argument != nullptr && !word.starts_with('-')))
-      return argument != nullptr ? values(*argument, "", word) : Suggestions();
+      return argument != nullptr ? arguments(*argument, word) : Suggestions();
     if (const auto equals = word.find('='); equals != std::string::npos) {
       const Option* option = named(word.substr(0, equals));
       return option != nullptr ? values(*option, word.substr(0, equals + 1), word) : Suggestions();
@@ -90,6 +109,14 @@ class Line {
         return &option;
     }
     return nullptr;
+  }
+
+  Suggestions arguments(const Option& argument, const std::string& word) const {
+    if (!arguments_.empty() && arguments_.front() == verb_) return {.files = true};
+    Suggestions found = values(argument, "", word);
+    if (found.files && argument.help.find("pattern") != std::string::npos) found.words = pattern_words();
+    if (arguments_.empty() && !verb_.empty()) found.words.push_back({verb_});
+    return found;
   }
 
   // Of the patterns on the line, or else of all.
@@ -126,10 +153,7 @@ class Line {
   Suggestions values(const Option& option, std::string before, const std::string& word) const {
     Words words;
     for (const std::string& choice : option.choices) words.push_back({choice});
-    if (words.empty() && mentions_patterns(option)) {
-      for (const detect::Pattern& pattern : detect::patterns())
-        words.push_back({std::string(pattern.name), std::string(pattern.summary)});
-    }
+    if (words.empty() && mentions_patterns(option)) words = pattern_words();
     // A --set that stands beside --settings changes thresholds.
     if (option.name == "--form" || option.name == "--parameter" ||
         (option.name == "--set" && named("--settings") != nullptr))
@@ -142,6 +166,7 @@ class Line {
   }
 
   std::string_view command_;
+  std::string verb_;
   Options options_;
   std::vector<std::string> arguments_;
   const Option* awaited_ = nullptr;
@@ -157,8 +182,7 @@ Suggestions suggest(std::string_view line) {
     found.words = {{"--help", "List the commands"}, {"--version", "Show the version"}};
   for (const CommandEntry& entry : commands()) {
     if (words.size() == 2) found.words.push_back({entry.name, entry.summary});
-    if (words.size() > 2 && words[1] == entry.name)
-      found = Line(entry.name, entry.instance().options(), words).finish(words.back());
+    if (words.size() > 2 && words[1] == entry.name) found = Line(entry, words).finish(words.back());
   }
   std::set<std::string> seen;
   std::erase_if(found.words, [&](const Suggestions::Word& word) {

@@ -12,7 +12,7 @@ struct Suggestions {
     std::string help;
   };
   std::vector<Word> words;
-  bool files = false;  // The shell is to offer file names.
+  bool files = false;  // The shell is to offer file names as well.
 };
 
 // What can finish the last word of a command line, by the commands' own definitions.
