@@ -49,12 +49,12 @@ bool is_plain(std::string_view text) {
       text, [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\' && c != ','; });
 }
 
+}  // namespace
+
 std::string csv_cell(std::string_view text) {
   if (looks_like_formula(text)) return in_quotes(std::string("'").append(text), '"');
   return is_plain(text) ? std::string(text) : in_quotes(text, '"');
 }
-
-}  // namespace
 
 EventWriter::EventWriter(Format format, const trace::Trace& trace, const std::vector<Printed>& printed,
                          bool with_stacks)

@@ -8,6 +8,9 @@
 
 namespace patlab::cli {
 
+// Quoted where it has to be, and never a formula.
+std::string csv_cell(std::string_view text);
+
 // Formats events, one a line. Whatever does not change from event to event is put together once.
 class EventWriter {
  public:

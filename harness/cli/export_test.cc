@@ -1,5 +1,6 @@
 #include <absl/strings/str_replace.h>
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <cstdlib>
