@@ -6,7 +6,7 @@ gone() { [[ ! -e /proc/$1 ]]; }
 
 start "patlab run memory-leak --hold"
 # The first witness counts the records that were never freed.
-shows '^ +[0-9:]+  on +[0-9]{3,} █'
+shows '^ +[0-9:]+  on +[0-9]{3,} ▇'
 shows '^The cause is on'
 qemu=$(pgrep -P "$(pgrep -P "$(pgrep -P "$(terminal display -p '#{pane_pid}')")")" qemu-patlab)
 press Space

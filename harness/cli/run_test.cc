@@ -39,8 +39,8 @@ TEST(Run, EveryPatternHasAStoryThatFits80Columns) {
     EXPECT_TRUE(story.exit.ok()) << story.out << story.err;
     EXPECT_THAT(story.out, AllOf(ContainsRegex("fired +quiet\n"), ContainsRegex("\nVerdict +PASS +PASS\n"),
                                  HasSubstr("\nCulprit "), HasSubstr("\nFix "),
-                                 ContainsRegex("\nInduced .{19}[-#_.,~=+*wLS% ]{40}"), HasSubstr("Replayed"),
-                                 Not(HasSubstr("\x1b"))));
+                                 ContainsRegex("\nInduced .{19,30}[-#_.,~=+*wLS% ]{35}"),
+                                 HasSubstr("Replayed"), Not(HasSubstr("\x1b"))));
     for (const auto line : absl::StrSplit(story.out, '\n')) EXPECT_LE(line.size(), 80U) << line;
   }
   EXPECT_TRUE(fs::is_empty(folder.path()));

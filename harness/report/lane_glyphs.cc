@@ -17,7 +17,7 @@ struct Key {
   Style::Ink ink;
   const char* meaning;
 };
-constexpr std::array<Key, 7> kKeys{{{{"█", "#"}, Style::kHealth, "running"},
+constexpr std::array<Key, 7> kKeys{{{{"▇", "#"}, Style::kHealth, "running"},
                                     {{"░", "w"}, Style::kHarm, "waiting for a CPU"},
                                     {{"L", "L"}, Style::kHarm, "waiting for a lock"},
                                     {{"S", "S"}, Style::kHarm, "spinning on a lock"},

@@ -19,13 +19,14 @@
 namespace patlab::report {
 namespace {
 
-constexpr std::size_t kSideWidth = 10, kLabelWidth = 19, kValueWidth = 8;
+constexpr std::size_t kSideWidth = 10, kLabelWidth = 19, kWidestLabel = 30, kValueWidth = 8;
 constexpr std::size_t kMostSeries = 3, kMostRows = 6, kMostBars = 2;
 
 using Glyph = Style::Glyph;
 constexpr Glyph kNothing{"·", "."}, kSpan{"━", "="};
+// None is a full block, which would run into the row above.
 constexpr std::array<Glyph, 8> kHeights{
-    {{"▁", "_"}, {"▂", ","}, {"▃", "-"}, {"▄", "~"}, {"▅", "="}, {"▆", "+"}, {"▇", "*"}, {"█", "#"}}};
+    {{"▁", "_"}, {"▂", ","}, {"▂", "-"}, {"▃", "~"}, {"▄", "="}, {"▅", "+"}, {"▆", "*"}, {"▇", "#"}}};
 
 // Drops namespaces, and then words from the front.
 std::string short_label(std::string label, std::size_t width) {
@@ -37,12 +38,28 @@ std::string short_label(std::string label, std::size_t width) {
   return fitted(label, width);
 }
 
+// With its note, if that is as short as a priority.
+std::string lane_label(const Json& row) {
+  const std::string label = row.at("label"), note = row.value("note", "");
+  return note.empty() || label.size() + note.size() + 1 >= kWidestLabel ? label : label + ' ' + note;
+}
+
+std::size_t label_width(const Json& charts) {
+  std::size_t width = kLabelWidth;
+  for (const Json& chart : charts) {
+    if (chart.at("kind") != "lanes") continue;
+    for (const Json& row : chart.at("rows")) width = std::max(width, lane_label(row).size() + 1);
+  }
+  return std::min(width, kWidestLabel);
+}
+
 class Sketch {
  public:
-  Sketch(const Json& picture, const Style& style) : sides_(picture.at("sides")), style_(style) {
+  Sketch(const Json& picture, const Style& style)
+      : sides_(picture.at("sides")), style_(style), label_width_(label_width(picture.at("charts"))) {
     const Json& axis = picture.at("x");
     const Json& view = axis.contains("view") ? axis["view"] : axis.at("domain");
-    raster_ = {view.at(0), view.at(1), style.width - kSideWidth - kLabelWidth};
+    raster_ = {view.at(0), view.at(1), style.width - kSideWidth - label_width_};
   }
 
   std::string draw(const Json& charts) {
@@ -71,7 +88,11 @@ class Sketch {
   void row(std::size_t side, const std::string& label, const std::string& cells) {
     const bool begins = std::exchange(last_side_, side) != side;
     text_ += style_.paint(Style::kStrong, fitted(begins ? sides_[side].value("label", "") : "", kSideWidth));
-    text_ += short_label(label, kLabelWidth - 1) + ' ' + cells + '\n';
+    text_ += short_label(label, label_width_ - 1) + ' ' + cells + '\n';
+  }
+
+  void footing(const std::string& scale) {
+    text_ += std::string(kSideWidth + label_width_, ' ') + style_.paint(Style::kFaint, scale) + '\n';
   }
 
   std::string heights(const std::vector<double>& values, double top, Style::Ink colour, bool log) const {
@@ -93,7 +114,7 @@ class Sketch {
     for (std::size_t side = 0; side < sides_.size(); ++side) {
       const Json& rows = chart.at("panels").at(side).at("rows");
       for (std::size_t i = 0; i < std::min(rows.size(), kMostRows); ++i) {
-        if (!rows[i].empty()) row(side, chart.at("rows").at(i).at("label"), glyphs.row(rows[i]));
+        if (!rows[i].empty()) row(side, lane_label(chart.at("rows").at(i)), glyphs.row(rows[i]));
       }
     }
     text_.insert(top, glyphs.legend());
@@ -135,10 +156,8 @@ class Sketch {
       }
     }
     const std::string left = raster_.begin == 0 ? "0" : format_duration(from_ms(raster_.begin));
-    text_ += std::string(kSideWidth + kLabelWidth, ' ') +
-             style_.paint(Style::kFaint, fmt::format("{}{:>{}}", left, format_duration(from_ms(raster_.end)),
-                                                     raster_.cells - left.size())) +
-             '\n';
+    footing(
+        fmt::format("{}{:>{}}", left, format_duration(from_ms(raster_.end)), raster_.cells - left.size()));
   }
 
   static std::vector<double> values_of(const Json& panel) {
@@ -157,14 +176,17 @@ class Sketch {
     const double top = highest(chart);
     caption(fmt::format("{}: up to {}. Across: {}", chart.value("label", ""), format_number(top),
                         chart.value("across", "")));
+    const auto names = chart.at("names").get<std::vector<std::string>>();
+    const std::size_t width = std::clamp<std::size_t>(raster_.cells / names.size(), 2, 4) - 1;
     for (std::size_t side = 0; side < sides_.size(); ++side) {
-      const std::vector<double> values = values_of(chart["panels"].at(side));
-      const std::size_t width = std::clamp<std::size_t>(raster_.cells / values.size(), 2, 4) - 1;
       const auto column = [&](std::string* out, double value) {
         *out += heights(std::vector(width, value), top, ink_of(side), false);
       };
-      row(side, "", absl::StrJoin(values, " ", column));
+      row(side, "", absl::StrJoin(values_of(chart["panels"].at(side)), " ", column));
     }
+    if (std::ranges::any_of(names, [&](const std::string& name) { return name.size() > width; })) return;
+    footing(absl::StrJoin(names, " ",
+                          [&](std::string* out, const std::string& name) { *out += fitted(name, width); }));
   }
 
   void draw_bars(const Json& chart) {
@@ -184,6 +206,7 @@ class Sketch {
 
   const Json& sides_;
   const Style& style_;
+  std::size_t label_width_;
   Raster raster_;
   std::optional<std::size_t> last_side_;  // Only its first row names a side.
   std::string text_;

@@ -61,7 +61,7 @@ std::string Style::bar(double share, std::size_t cells) const {
   const auto full =
       static_cast<std::size_t>(std::lround(std::clamp(share, 0.0, 1.0) * static_cast<double>(cells)));
   std::string text;
-  for (std::size_t i = 0; i < full; ++i) text += unicode ? "█" : "#";
+  for (std::size_t i = 0; i < full; ++i) text += unicode ? "▇" : "#";
   return text + std::string(cells - full, ' ');
 }
 
