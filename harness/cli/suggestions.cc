@@ -21,11 +21,11 @@ std::vector<std::string> split_words(std::string_view line) {
   char quote = 0;
   bool escaped = false;
   for (const char letter : line) {
-    if (std::exchange(escaped, letter == '\\' && !escaped && quote != '\'')) {
-      words.back() += letter;
-    } else if (quote == 0 && (letter == ' ' || letter == '\t' || letter == '\n')) {
+    const bool literal = escaped;
+    escaped = !literal && letter == '\\' && quote != '\'';
+    if (!literal && quote == 0 && (letter == ' ' || letter == '\t' || letter == '\n')) {
       if (!words.back().empty()) words.emplace_back();
-    } else if (letter == quote || (quote == 0 && (letter == '\'' || letter == '"'))) {
+    } else if (!literal && (letter == quote || (quote == 0 && (letter == '\'' || letter == '"')))) {
       quote = quote == 0 ? letter : '\0';
     } else if (!escaped) {
       words.back() += letter;
