@@ -8,6 +8,7 @@
 #include <optional>
 #include <utility>
 
+#include "model/pace.h"
 #include "model/programs.h"
 #include "model/scheduler.h"
 
@@ -99,7 +100,7 @@ class Locks::Tracker {
     });
   }
 
-  Coverage coverage() const { return events_ & programs_.coverage(); }
+  Coverage coverage() const { return events_ & programs_.coverage() & Coverage{.probes = {Pace::kProbe}}; }
 
  private:
   using Table = absl::node_hash_map<std::uint64_t, Record>;

@@ -25,6 +25,7 @@ PATLAB_REQUEST(lock_wait)
 PATLAB_REQUEST(lock_acquire)
 PATLAB_REQUEST(lock_give_up)
 PATLAB_REQUEST(cond_return)
+PATLAB_REQUEST(pace)
 
 LTTNG_UST_TRACEPOINT_EVENT(patlab, lock_busy,
   LTTNG_UST_TP_ARGS(const volatile void*, lock, const void*, site, int, kind, uint32_t, tries),

@@ -38,6 +38,14 @@ void log_tries(const void* site, int kind) {
   polling.unlogged = 0;
 }
 
+// Events with nothing between them show how fast this machine is, which `patlab locks` measures holds by.
+void log_pace_now_and_then(const volatile void* lock, const void* site, int kind) {
+  constexpr int kBurst = 8;
+  static constinit thread_local std::uint8_t waits = 0;
+  if (waits++ != 0) return;
+  for (int i = 0; i < kBurst; ++i) PATLAB_LOG(pace, lock, site, kind);
+}
+
 void log_acquisition(const volatile void* lock, const void* site, int kind) {
   if (polling.lock == lock) [[unlikely]] {
     log_tries(site, kind);
@@ -67,6 +75,7 @@ int acquire(Lock* lock, int kind, const void* site, int (*attempt)(Lock*), int (
   int result = attempt(lock);
   if (!taken(result)) {
     PATLAB_LOG(lock_wait, lock, site, kind);
+    log_pace_now_and_then(lock, site, kind);
     result = wait(lock, deadline...);
   }
   if (taken(result)) {
