@@ -24,7 +24,7 @@ add_link_options(LINKER:--as-needed)
 # The build tree has the installed layout, so the program finds its resources the same way in both.
 set(PATLAB_RESOURCE_DIR "${PROJECT_BINARY_DIR}/lib/patlab")
 file(MAKE_DIRECTORY "${PATLAB_RESOURCE_DIR}")
-foreach(folder IN ITEMS oracles specs kmod traces)
+foreach(folder IN ITEMS oracles specs models kmod traces)
   file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${folder}" "${PATLAB_RESOURCE_DIR}/${folder}" SYMBOLIC)
 endforeach()
 file(CREATE_LINK bin/patlab "${PROJECT_BINARY_DIR}/patlab" SYMBOLIC)

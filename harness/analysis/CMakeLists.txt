@@ -1,1 +1,1 @@
-patlab_library(analysis SELF_REGISTERING patlab::model patlab::stats)
+patlab_library(analysis SELF_REGISTERING patlab::logic patlab::stats)

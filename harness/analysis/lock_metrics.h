@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -14,6 +15,9 @@
 #include "trace/trace.h"
 
 namespace patlab::analysis {
+
+// About what it takes to put a thread to sleep and wake it. A longer hold is long.
+inline constexpr double kHandOverTicks = 80;
 
 // The first counts are those of OpenJ9's Java Lock Monitor.
 struct LockMetrics {
@@ -52,7 +56,7 @@ struct MeasuredLock {
   Party party;
   model::Lock::Kind type = model::Lock::Kind::kMutex;
   LockMetrics metrics;
-  Nanos tick = 0;  // What logging one event took on its machine: the unit of time. 0 if unknown.
+  Nanos tick = 0;  // What logging one event took on its machine: the unit of time.
 };
 
 struct LockQuery {
