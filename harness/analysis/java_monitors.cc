@@ -102,7 +102,7 @@ std::vector<LockClass> name_clusters(const Clustering& fit, const stats::Scaling
 
 void fit(JavaMonitors& result, const std::vector<std::size_t>& busy, std::uint64_t seed) {
   constexpr int kTreeDepth = 2;
-  Columns data{result.columns, stats::Matrix(result.columns.size())};
+  Columns data{result.columns, stats::Matrix(result.columns.size()), {"AVER_HTM", "TIER2"}};
   for (const std::size_t i : busy) data.values.add(result.monitors[i].values);
   Clustering clustering = cluster(data, seed);
   result.names = name_clusters(clustering, stats::fit_scaling(data.values));

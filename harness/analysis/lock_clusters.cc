@@ -14,19 +14,20 @@ namespace {
 
 constexpr std::size_t kComponents = 2;
 
-void drop_useless_columns(Clustering& fit) {
-  constexpr double kRedundant = 0.99;
-  std::vector<double>& deviations = fit.projection.scaling.deviations;
-  for (std::size_t column = 0; column < deviations.size(); ++column) {
-    if (deviations[column] == 0) fit.dropped.push_back(fmt::format("{} is constant", fit.names[column]));
-    for (std::size_t earlier = 0; earlier < column && deviations[column] > 0; ++earlier) {
-      const double correlation = fit.correlations[column][earlier];
-      if (deviations[earlier] == 0 || std::abs(correlation) < kRedundant) continue;
-      fit.dropped.push_back(
-          fmt::format("{} repeats {} (r = {:.3f})", fit.names[column], fit.names[earlier], correlation));
-      deviations[column] = 0;
-    }
+// Empty for a column that stays. After scaling, noise would weigh as much as any other column.
+std::string reason_to_drop(const Columns& data, const Clustering& fit, std::size_t column) {
+  constexpr double kRedundant = 0.99, kUnrelated = 0.5;
+  const std::vector<double>& deviations = fit.projection.scaling.deviations;
+  if (deviations[column] == 0) return "is constant";
+  double closest = 0;
+  for (std::size_t other = 0; other < deviations.size(); ++other) {
+    const double correlation = fit.correlations[column][other];
+    if (other < column && deviations[other] > 0 && correlation >= kRedundant)
+      return fmt::format("repeats {} (r = {:.3f})", data.names[other], correlation);
+    if (other != column) closest = std::max(closest, std::abs(correlation));
   }
+  if (closest >= kUnrelated || std::ranges::count(data.essential, data.names[column]) > 0) return "";
+  return fmt::format("goes with no other column (|r| up to {:.2f})", closest);
 }
 
 std::array<double, 2> agreement(const stats::Matrix& rows, const stats::Labels& labels, std::uint64_t seed) {
@@ -42,7 +43,12 @@ Clustering cluster(const Columns& data, std::uint64_t seed) {
   Clustering fit{.names = data.names,
                  .correlations = stats::correlations(data.values),
                  .projection = {stats::fit_scaling(data.values)}};
-  drop_useless_columns(fit);
+  for (std::size_t column = 0; column < data.names.size(); ++column) {
+    const std::string reason = reason_to_drop(data, fit, column);
+    if (reason.empty()) continue;
+    fit.dropped.push_back(fmt::format("{} {}", data.names[column], reason));
+    fit.projection.scaling.deviations[column] = 0;
+  }
   if (data.names.size() - fit.dropped.size() < kComponents)
     fail("a fit needs {} columns that vary, each in its own way: {}", kComponents,
          absl::StrJoin(fit.dropped, "; "));

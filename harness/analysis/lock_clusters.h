@@ -17,6 +17,7 @@ inline constexpr std::size_t kFewestPoints = 12;
 struct Columns {
   std::vector<std::string> names;
   stats::Matrix values;
+  std::vector<std::string> essential;  // These stay even if they go with no other column.
 };
 
 struct Projection {

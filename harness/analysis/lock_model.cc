@@ -22,6 +22,7 @@ double length_of(stats::Row features) { return saturated(features[kHoldTicks], k
 enum Axis : std::uint8_t { kContention, kBehindLong, kBehindShort, kHeld };
 Columns cluster_columns(const stats::Matrix& features) {
   Columns columns{{"contention", "behind_long_holds", "behind_short_holds", "util"}, stats::Matrix(4)};
+  columns.essential = columns.names;
   for (std::size_t i = 0, count = features.rows(); i < count; ++i) {
     const double contention = saturated(features[i][kContended], kContendedShare);
     const double length = length_of(features[i]);

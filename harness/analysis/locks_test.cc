@@ -22,7 +22,9 @@ class Script {
   }
 
   void request(Nanos time, int tid, std::string_view event, int lock = 64, std::string_view more = "kind=0") {
-    line(time, "ust", fmt::format("patlab:{} lock={} site=0x50 {} context.vtid={} context.vpid=7", event, lock, more, tid));
+    line(
+        time, "ust",
+        fmt::format("patlab:{} lock={} site=0x50 {} context.vtid={} context.vpid=7", event, lock, more, tid));
   }
   void hold(int tid, Span span, Nanos waited = 0, int lock = 64, std::string_view kind = "kind=0") {
     if (waited > 0) request(span.begin - waited, tid, "lock_wait", lock, kind);
@@ -42,7 +44,8 @@ class Script {
   }
 
   LockAnalysis all(const LockQuery& query = {}, const std::filesystem::path& model = {}) const {
-    std::string text = "tracer ust\nenabled patlab:lock_wait lock=0 site=0 kind=0 context.vtid=0 context.vpid=0\n";
+    std::string text =
+        "tracer ust\nenabled patlab:lock_wait lock=0 site=0 kind=0 context.vtid=0 context.vpid=0\n";
     for (const auto& [time, line] : lines_) text += line;
     return classify_locks(trace::text_trace(text), query, model);
   }
@@ -68,7 +71,8 @@ TEST(LockMetrics, AreThoseOfTheJavaLockMonitor) {
   EXPECT_DOUBLE_EQ(m.miss(), 1.0 / 3);
   EXPECT_DOUBLE_EQ(m.util(), 0.42);
   EXPECT_DOUBLE_EQ(m.contended_share(), 0.17);
-  EXPECT_EQ(std::tuple(m.average_hold(), m.awaited_hold(), m.waited), std::tuple(14 * kUs, 30 * kUs, 17 * kUs));
+  EXPECT_EQ(std::tuple(m.average_hold(), m.awaited_hold(), m.waited),
+            std::tuple(14 * kUs, 30 * kUs, 17 * kUs));
   EXPECT_EQ(lock.tick, 100);
   EXPECT_EQ(lock.name, "0x40");
 }
@@ -95,10 +99,10 @@ TEST(LockMetrics, ReadersOverlapAndSpinnersSpin) {
 
 TEST(LockMetrics, AGapInTheTraceIsNotIdleTime) {
   Script script;
-  script.alternate(10, kMs, kUs, kMs / 2);
-  script.line(11 * kMs, "ust", "lost count=9", "..1011ms");
+  script.alternate(100, kMs, kUs, kMs / 2);
+  script.line(111 * kMs, "ust", "lost count=9", "..1011ms");
   script.hold(8, {1012 * kMs, 1013 * kMs});
-  EXPECT_EQ(script.first().metrics.span, 13 * kMs - kUs);
+  EXPECT_EQ(script.first().metrics.span, 113 * kMs - kUs);
   EXPECT_EQ(script.first().kind, LockClass::kLongHold);
   EXPECT_EQ(script.all().losses.events, 9);
 }
@@ -124,14 +128,18 @@ TEST(LockMetrics, CountsTheSamplesInLockCodeAroundItsEvents) {
              "ffffffff81000000 T _stext\nffffffff81001000 T futex_wake\nffffffff81002000 T vfs_read\n"
              "ffffffff81003000 T _etext\n");
   const auto sample = [](Nanos time, const char* address) {
-    return fmt::format("tracer perf\n{} cpu=0 cpu-clock context.tid=8 context.pid=7 context.ip=0xffffffff8100{}\n", time, address);
+    return fmt::format(
+        "tracer perf\n{} cpu=0 cpu-clock context.tid=8 context.pid=7 context.ip=0xffffffff8100{}\n", time,
+        address);
   };
   const auto event = [](Nanos time, const char* name, int lock) {
-    return fmt::format("tracer ust\n{} cpu=0 patlab:{} lock={} site=0 kind=0 context.vtid=8 context.vpid=7\n", time, name, lock);
+    return fmt::format("tracer ust\n{} cpu=0 patlab:{} lock={} site=0 kind=0 context.vtid=8 context.vpid=7\n",
+                       time, name, lock);
   };
   trace::Trace trace = trace::text_trace(
-      event(1000, "lock_wait", 64) + event(1100, "lock_acquire", 64) + sample(1500, "2010") + event(2000, "lock_release", 64) +
-      sample(2100, "1010") + sample(kMs, "1010") + event(2 * kMs, "lock_acquire", 128) + event(3 * kMs, "lock_release", 128));
+      event(1000, "lock_wait", 64) + event(1100, "lock_acquire", 64) + sample(1500, "2010") +
+      event(2000, "lock_release", 64) + sample(2100, "1010") + sample(kMs, "1010") +
+      event(2 * kMs, "lock_acquire", 128) + event(3 * kMs, "lock_release", 128));
   trace.add_symbol_dir(symbols.path());
   const LockAnalysis result = classify_locks(trace);
   EXPECT_EQ(result.locks.at(0).metrics.samples, 1);
@@ -160,7 +168,9 @@ TEST(Locks, NeitherTheMachinesSpeedNorTheTracesLengthMatters) {
 
 TEST(Locks, WithoutPaceEventsTheClosestEventsGiveTheTick) {
   const auto stock = [](Nanos time, int tid, const char* event) {
-    return fmt::format("{} cpu=0 lttng_ust_pthread:pthread_mutex_{} mutex=64 status=0 context.vtid={} context.vpid=7\n", time, event, tid);
+    return fmt::format(
+        "{} cpu=0 lttng_ust_pthread:pthread_mutex_{} mutex=64 status=0 context.vtid={} context.vpid=7\n",
+        time, event, tid);
   };
   const LockAnalysis result = classify_locks(trace::text_trace(
       "tracer ust\n" + stock(1000, 8, "lock_req") + stock(1200, 8, "lock_acq") + stock(1250, 9, "lock_req") +
@@ -192,7 +202,8 @@ TEST(Locks, ALockUnlikeTheTrainingIsUnknown) {
   model.points = stats::Matrix(4);
   model.points.add(LockFeatures{0.9, 3, 0.4, 0.5});
   write_lock_model(scratch.path() / "model", model);
-  const ClassifiedLock lock = Script().alternate(50, kMs, kUs, kMs / 2).all({}, scratch.path() / "model").locks.at(0);
+  const ClassifiedLock lock =
+      Script().alternate(50, kMs, kUs, kMs / 2).all({}, scratch.path() / "model").locks.at(0);
   EXPECT_EQ(lock.kind, LockClass::kUnknown);
   EXPECT_THAT(lock.evidence, Contains(HasSubstr("unlike any lock")));
 }
@@ -200,22 +211,24 @@ TEST(Locks, ALockUnlikeTheTrainingIsUnknown) {
 TEST(Locks, ALockLiesAtTheCentroidOfItsClass) {
   const LockAnalysis result = Script().alternate(50, kMs, 400 * kUs, kMs).all();
   const Place place = result.locks.at(0).place.value_or(Place{});
-  const auto apart = [&](const PlacedClass& centroid) { return stats::squared_distance(centroid.place, place); };
+  const auto apart = [&](const PlacedClass& centroid) {
+    return stats::squared_distance(centroid.place, place);
+  };
   EXPECT_EQ(std::ranges::min(result.map.centroids, {}, apart).kind, LockClass::kLongHold);
   EXPECT_GE(result.map.points.size(), 2400);
 }
 
 std::string futex(Span span, int tid, int address, int operation = 128, int value = 2) {
-  return fmt::format("{} cpu=0 syscall_entry_futex uaddr={} op={} val={} context.tid={} context.pid=7\n", span.begin,
-                     address, operation, value, tid) +
+  return fmt::format("{} cpu=0 syscall_entry_futex uaddr={} op={} val={} context.tid={} context.pid=7\n",
+                     span.begin, address, operation, value, tid) +
          fmt::format("{} cpu=0 syscall_exit_futex ret=0 context.tid={} context.pid=7\n", span.end, tid);
 }
 
 TEST(Locks, FutexCallsGiveTheWaitsAndSayWhatIsMissing) {
   const LockAnalysis result = classify_locks(trace::text_trace(
-      futex({0, 40 * kMs}, 8, 64) + futex({60 * kMs, 100 * kMs}, 9, 64) + futex({101 * kMs, 102 * kMs}, 8, 128) +
-      futex({103 * kMs, 150 * kMs}, 8, 256, 393, 0) + futex({151 * kMs, 152 * kMs}, 8, 64, 129, 2) +
-      futex({200 * kMs, 201 * kMs}, 8, 128)));
+      futex({0, 40 * kMs}, 8, 64) + futex({60 * kMs, 100 * kMs}, 9, 64) +
+      futex({101 * kMs, 102 * kMs}, 8, 128) + futex({103 * kMs, 150 * kMs}, 8, 256, 393, 0) +
+      futex({151 * kMs, 152 * kMs}, 8, 64, 129, 2) + futex({200 * kMs, 201 * kMs}, 8, 128)));
   ASSERT_EQ(result.locks.size(), 2);  // Neither the condition nor the wake-up.
   EXPECT_EQ(result.locks[0].metrics.slow, 2);
   EXPECT_DOUBLE_EQ(result.locks[0].metrics.contended_share(), 0.8);
@@ -233,7 +246,8 @@ TEST(Locks, ALongFutexWaitCoversTheManyWithinIt) {
 }
 
 TEST(Locks, SaysWhyThereAreNone) {
-  EXPECT_THAT(classify_locks(trace::text_trace("10 cpu=0 other")).no_locks, HasSubstr("neither lock events nor"));
+  EXPECT_THAT(classify_locks(trace::text_trace("10 cpu=0 other")).no_locks,
+              HasSubstr("neither lock events nor"));
   const LockQuery nobody{.keeps = [](const model::Thread&) { return false; }};
   EXPECT_THAT(Script().alternate(2, kMs, kUs, 0).all(nobody).no_locks, HasSubstr("used no lock"));
 }

@@ -21,8 +21,17 @@ std::string shipped(const char* name) { return testing::source_dir() / "models" 
 // Made-up runs: in turn long holds, much spinning, and neither.
 std::string counts_of_run(int run, std::string_view separator) {
   const int kind = run % 3, noise = run * 37 % 50;
-  const int gets = (kind == 0 ? 9000 : 40000) + noise * 11, spins = (kind == 1 ? 900000 : 30000) + noise * noise * 9;
-  const std::array values{0, gets, gets, 20 + run * 7 % 5, 0, spins, spins / 30 + noise * 90, 99, (kind == 0 ? 80000 : 9000) + noise * 40};
+  const int gets = (kind == 0 ? 9000 : 40000) + noise * 11,
+            spins = (kind == 1 ? 900000 : 30000) + noise * noise * 9;
+  const std::array values{0,
+                          gets,
+                          gets,
+                          20 + run * 7 % 5,
+                          0,
+                          spins,
+                          spins / 30 + noise * 90,
+                          99,
+                          (kind == 0 ? 80000 : 9000) + noise * 40};
   return fmt::format("{}", fmt::join(values, separator));
 }
 constexpr std::array kClassOfRun{"long-hold", "high-frequency", "low"};
@@ -42,7 +51,8 @@ std::string report(const std::string& counts) {
 std::string merged_csv(int runs = 30) {
   std::string text = "X,%MISS,GETS,NONREC,SLOW,REC,TIER2,TIER3,%UTIL,AVER_HTM,_raw_spin_lock,THREADS\n";
   for (int run = 0; run < runs; ++run)
-    text += fmt::format("{},{},{},10\n", run, counts_of_run(run, ","), (run % 3 == 1 ? 400 : 100) + run * 13 % 90);
+    text += fmt::format("{},{},{},10\n", run, counts_of_run(run, ","),
+                        (run % 3 == 1 ? 400 : 100) + run * 13 % 90);
   return text;
 }
 
@@ -99,21 +109,25 @@ TEST_F(LocksCommand, AMergedCsvGetsAFitOfItsOwn) {
   for (int run = 0; run < 30; ++run) EXPECT_EQ(result["locks"].at(run)["class"], kClassOfRun[run % 3]) << run;
   EXPECT_THAT(result["fit"]["dropped"].dump(), HasSubstr("NONREC repeats GETS"));
   EXPECT_THAT(result["fit"]["dropped"].dump(), HasSubstr("%MISS is constant"));
+  EXPECT_THAT(result["fit"]["dropped"].dump(), HasSubstr("SLOW goes with no other"));
   EXPECT_EQ(result["fit"]["rules"].size(), 3);
   EXPECT_EQ(result["fit"]["study"]["k_by_silhouette"], 3);
   EXPECT_THAT(result.dump(), ::testing::Not(HasSubstr("null")));
   EXPECT_THAT(locks({path("runs.csv"), "--study"}).out, HasSubstr("Split the lock"));
 
-  const std::string typed = absl::StrReplaceAll(merged_csv(), {{",", "; "}, {"\n", "\r\n\r\n"}, {"GETS", "gets"}});
+  const std::string typed =
+      absl::StrReplaceAll(merged_csv(), {{",", "; "}, {"\n", "\r\n\r\n"}, {"GETS", "gets"}});
   EXPECT_EQ(json({saved("runs.csv", "\xEF\xBB\xBFOur runs, on Monday\r\n" + typed), "--study"}), result);
 }
 
 TEST_F(LocksCommand, ReadsTheJavaMonitorsOfJlmReports) {
   Words files;
-  for (int run = 0; run < 15; ++run) files.push_back(saved(fmt::format("jlm{}.log", run), report(counts_of_run(run, "\t"))));
+  for (int run = 0; run < 15; ++run)
+    files.push_back(saved(fmt::format("jlm{}.log", run), report(counts_of_run(run, "\t"))));
   const Json result = json(files);
   ASSERT_EQ(result["locks"].size(), 30);
-  for (int run = 0; run < 15; ++run) EXPECT_EQ(result["locks"][2 * run]["class"], kClassOfRun[run % 3]) << run;
+  for (int run = 0; run < 15; ++run)
+    EXPECT_EQ(result["locks"][2 * run]["class"], kClassOfRun[run % 3]) << run;
   EXPECT_EQ(result["locks"][1]["class"], "low");
   EXPECT_EQ(result["fit"]["points"], 15);
 }
@@ -136,10 +150,13 @@ TEST_F(LocksCommand, DataThatAllowsNoFitIsRefused) {
   EXPECT_THAT(of_csv(merged_csv(5)), HasSubstr("bad.csv: too few points"));
   EXPECT_THAT(of_csv(merged_csv(0)), HasSubstr("no Java monitor"));
   EXPECT_THAT(of_csv(""), HasSubstr("no heading"));
-  EXPECT_THAT(of_csv("GETS,SLOW,TIER2,TIER3\n1,2,3,4\n"), HasSubstr("bad.csv:1: the column AVER_HTM is missing"));
+  EXPECT_THAT(of_csv("GETS,SLOW,TIER2,TIER3\n1,2,3,4\n"),
+              HasSubstr("bad.csv:1: the column AVER_HTM is missing"));
   EXPECT_THAT(of_csv(rows([](int) { return std::string("1,2,3,4,5"); })), HasSubstr("GETS is constant"));
-  EXPECT_THAT(of_csv(rows([](int i) { return fmt::format("{},2,{},4,5", i, i % 3); })), HasSubstr("AVER_HTM is constant"));
-  EXPECT_THAT(of_csv(rows([](int i) { return fmt::format("1,2,3,{},nan", i); })), HasSubstr("bad.csv:2: AVER_HTM is 'nan'"));
+  EXPECT_THAT(of_csv(rows([](int i) { return fmt::format("{},2,{},4,5", i, i % 3); })),
+              HasSubstr("AVER_HTM is constant"));
+  EXPECT_THAT(of_csv(rows([](int i) { return fmt::format("1,2,3,{},nan", i); })),
+              HasSubstr("bad.csv:2: AVER_HTM is 'nan'"));
   EXPECT_THAT(of_csv(merged_csv() + "1,2\n"), HasSubstr("bad.csv:32: expected 12 cells"));
   EXPECT_THAT(refusal({saved("jlm.log", report("1\t2\t3"))}), HasSubstr("jlm.log:6: expected 10 cells"));
   EXPECT_THAT(refusal({"--train", saved("runs.csv", merged_csv())}), HasSubstr("no heading"));

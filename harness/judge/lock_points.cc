@@ -18,7 +18,8 @@ using analysis::LockClass;
 
 constexpr int kFormat = 1;
 
-// The definition of the classes. A witness's tick includes the locking, so it is a quarter more than a trace's.
+// The definition of the classes. A witness's tick includes the locking, so it is a quarter more than a
+// trace's.
 constexpr double kContendedShare = 0.1;
 constexpr double kLongHoldTicks = 64;
 

@@ -1,8 +1,8 @@
-// The reference values are those of scikit-learn 1.2.1 on reference_data().
+// The reference values are those of scikit-learn 1.2.1 on reference_data(), with 1,000 starts of k-means.
 #include <gmock/gmock.h>
 
-#include <cmath>
 #include <array>
+#include <cmath>
 #include <map>
 
 #include "stats/cluster_checks.h"
@@ -55,7 +55,8 @@ Matrix clouds(int count, std::uint64_t seed) {
   Matrix points(2);
   for (int i = 0; i < 40 * count; ++i) {
     const double angle = 6.283 * i / count;
-    points.add(std::array{20 * std::cos(angle) + dice.share() + dice.share(), 20 * std::sin(angle) + dice.share() + dice.share()});
+    points.add(std::array{20 * std::cos(angle) + dice.share() + dice.share(),
+                          20 * std::sin(angle) + dice.share() + dice.share()});
   }
   return points;
 }
@@ -84,9 +85,12 @@ TEST(Clustering, KMeansAndSilhouetteAgreeWithTheReference) {
   };
   const Matrix places = reference_places();
   for (const Reference& wanted : {
-           Reference{2, 72.8238094656427, 0.555893709625895, "110110110110110110110110110110110110110110110110110110110110"},
-           Reference{3, 39.2200990776374, 0.5070952735027203, "110120120120110120120110120120120120120120210120120110120120"},
-           Reference{4, 27.883149750945865, 0.4927326642800581, "112132130132112130130112132130132132130132312132130112132130"},
+           Reference{2, 72.8238094656427, 0.555893709625895,
+                     "110110110110110110110110110110110110110110110110110110110110"},
+           Reference{3, 39.21583816820703, 0.5042674399633517,
+                     "221201201201221201201221201201201201201201021201201201201201"},
+           Reference{4, 27.878888841515483, 0.48910685111896446,
+                     "223213210213223210210223213210213213210213123213210213213210"},
        }) {
     const KMeans fit = kmeans(places, wanted.k, 1, 50);
     EXPECT_EQ(partition(fit.labels), partition(wanted.labels));
@@ -94,7 +98,7 @@ TEST(Clustering, KMeansAndSilhouetteAgreeWithTheReference) {
     EXPECT_NEAR(silhouette(places, fit.labels), wanted.silhouette, 1e-9);
   }
   const KMeans three = kmeans(places, 3, 1, 50);
-  expect_near(three.centroids[three.labels[0]], {-1.1364133762518738, 0.6417645819614204});
+  expect_near(three.centroids[three.labels[0]], {-1.156234105200167, 0.6773255407622965});
 }
 
 TEST(Clustering, DbscanAgreesWithTheReference) {

@@ -47,7 +47,8 @@ class Grower {
   }
 
  private:
-  void add_side(Branch& split, const std::vector<Members>& sorted, const DecisionTree::Test& test, int depth) const {
+  void add_side(Branch& split, const std::vector<Members>& sorted, const DecisionTree::Test& test,
+                int depth) const {
     std::vector<Members> side(sorted.begin(), depth > 0 ? sorted.end() : sorted.begin() + 1);
     for (Members& members : side)
       std::erase_if(members, [&](std::size_t member) { return !test.passes(rows_[member]); });
@@ -59,7 +60,8 @@ class Grower {
     }
   }
 
-  std::optional<double> best_threshold(const Members& members, std::size_t column, const Counts& counts) const {
+  std::optional<double> best_threshold(const Members& members, std::size_t column,
+                                       const Counts& counts) const {
     std::optional<double> best;
     double best_purity = 0;
     Counts below(kinds_), above = counts;

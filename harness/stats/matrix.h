@@ -12,8 +12,7 @@ using Row = std::span<const double>;
 class Matrix {
  public:
   Matrix() = default;
-  explicit Matrix(std::size_t columns, std::size_t rows = 0)
-      : columns_(columns), values_(columns * rows) {}
+  explicit Matrix(std::size_t columns, std::size_t rows = 0) : columns_(columns), values_(columns * rows) {}
 
   std::size_t columns() const { return columns_; }
   std::size_t rows() const { return columns_ == 0 ? 0 : values_.size() / columns_; }
