@@ -158,8 +158,9 @@ TEST_F(LocksCommand, DataThatAllowsNoFitIsRefused) {
   EXPECT_THAT(of_csv(rows([](int i) { return fmt::format("1,2,3,{},nan", i); })),
               HasSubstr("bad.csv:2: AVER_HTM is 'nan'"));
   EXPECT_THAT(of_csv(merged_csv() + "1,2\n"), HasSubstr("bad.csv:32: expected 12 cells"));
-  EXPECT_THAT(refusal({saved("jlm.log", report("1\t2\t3"))}), HasSubstr("jlm.log:6: expected 10 cells"));
-  EXPECT_THAT(refusal({"--train", saved("runs.csv", merged_csv())}), HasSubstr("no heading"));
+  EXPECT_THAT(refusal({saved("jlm.log", report("1\t2\t3"))}), HasSubstr("jlm.log:7: expected 10 cells"));
+  EXPECT_THAT(refusal({"--train", saved("runs.csv", merged_csv())}),
+              HasSubstr("the column format is missing"));
 }
 
 TEST_F(LocksCommand, RefusesATraceWithoutLocksAndADamagedModel) {
