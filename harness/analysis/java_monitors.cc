@@ -18,15 +18,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
-enum Metric : std::uint8_t { kGets, kSlow, kTier2, kTier3, kHold, kNonrec, kRec, kMiss, kUtil };
+enum Metric : std::uint8_t { kHold, kTier2, kTier3, kGets, kSlow, kNonrec, kRec, kMiss, kUtil };
 
-// In that order. Of two columns that say the same, the earlier stays. R writes "%UTIL" as "X.UTIL".
+// In that order. Of two columns that say the same, the fit and the tree take the earlier. R writes "%UTIL" as
+// "X.UTIL".
 NumberTable empty_table() {
-  return NumberTable({{"GETS"},
-                      {"SLOW"},
+  return NumberTable({{"AVER_HTM", true, {"AVER_HT"}},
                       {"TIER2"},
                       {"TIER3"},
-                      {"AVER_HTM", true, {"AVER_HT"}},
+                      {"GETS"},
+                      {"SLOW"},
                       {"NONREC", false},
                       {"REC", false},
                       {"%MISS", false, {"X.MISS"}},
@@ -180,8 +181,8 @@ JavaMonitors classify_java_monitors(const std::vector<std::string>& files, std::
     fit(result, busy, seed);
   } catch (const Error& error) {
     const std::size_t quiet = rows.rows() - busy.size();
-    result.no_fit = error.what() +
-                    (quiet > 0 ? fmt::format(", not counting {} that hardly anybody waited for", quiet) : "");
+    result.no_fit = error.what();
+    if (quiet > 0) result.no_fit += fmt::format("; {} that hardly anybody waited for do not count", quiet);
     if (has_csv) fail("{}: {}", origin, result.no_fit);
     for (const std::size_t i : busy)
       result.monitors[i].evidence = {"Threads waited for it, but there is no fit to tell why."};

@@ -39,7 +39,7 @@ std::array<double, 2> agreement(const stats::Matrix& rows, const stats::Labels& 
 
 Clustering cluster(const Columns& data, std::uint64_t seed) {
   if (data.values.rows() < kFewestPoints)
-    fail("too few points: a fit needs at least {}, and there are {}", kFewestPoints, data.values.rows());
+    fail("too few points ({}); a fit needs at least {}", data.values.rows(), kFewestPoints);
   Clustering fit{.names = data.names,
                  .correlations = stats::correlations(data.values),
                  .projection = {stats::fit_scaling(data.values)}};

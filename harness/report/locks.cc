@@ -150,7 +150,10 @@ std::string monitors_text(const analysis::JavaMonitors& result, std::size_t top)
   if (shown.size() < result.monitors.size())
     text += fmt::format("and {} more; --top shows them\n", result.monitors.size() - shown.size());
   text += remedies_text(result.monitors);
-  if (result.clustering) return text;
+  if (result.clustering)
+    return text +
+           "\nThe classes compare these monitors with one another, so the data has to hold all three "
+           "kinds.\n";
   return text + "\n" +
          wrapped("No fit: ", result.no_fit + ". Give the reports of more runs, under different loads.");
 }
