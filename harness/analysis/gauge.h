@@ -12,18 +12,13 @@ namespace patlab::analysis {
 // The values of one gauge over time: for each subject, and for all of them together.
 class Curves {
  public:
-  void add(Span span, double value) {
-    whole_.add(Values::of(span, value));
-    if (whole_.cells().size() > Tracks<Values>::kMostInTrack)
-      whole_.reduce_to(Tracks<Values>::kMostInTrack * 3 / 4);
-  }
   // The thread may be null.
-  void add(const model::Thread* thread, Span span, double value) {
-    add(span, value);
+  [[gnu::always_inline]] void add(const model::Thread* thread, Span span, double value) {
+    whole_.add(Values::of(span, value), Tracks<Values>::kMostInTrack);
     if (thread != nullptr && thread->serial != 0) subjects_.add(*thread, Values::of(span, value), value);
   }
-  void add(Tracks<Values>::Key key, auto name, Span span, double value) {
-    add(span, value);
+  [[gnu::always_inline]] void add(Tracks<Values>::Key key, auto name, Span span, double value) {
+    whole_.add(Values::of(span, value), Tracks<Values>::kMostInTrack);
     subjects_.add(key, name, Values::of(span, value), value);
   }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <vector>
 
 #include "base/time.h"
@@ -22,6 +23,7 @@ struct Shares {
   }
   void absorb(const Shares& other) {
     span = hull(span, other.span);
+#pragma GCC unroll 4
     for (std::size_t state = 0; state < States; ++state) times[state] += other.times[state];
   }
 };
@@ -52,27 +54,40 @@ struct Values {
 template <class Cell>
 class Reduced {
  public:
-  void add(const Cell& cell) {
-    if (grain_ > 0 && !cells_.empty() && hull(cells_.back().span, cell.span).length() <= grain_) {
-      cells_.back().absorb(cell);
-    } else {
-      cells_.push_back(cell);
-    }
+  // Returns whether it took a cell of its own. Inlined, the usual case never stores the new cell.
+  [[gnu::always_inline]] bool add(const Cell& cell) {
+    if (grain_ > 0 && absorb(cells_.back(), cell)) return false;
+    cells_.push_back(Cell(cell));
+    return true;
   }
 
-  void reduce_to(std::size_t most) {
+  // The same, with room made if there are more than `most`.
+  [[gnu::always_inline]] void add(const Cell& cell, std::size_t most) {
+    if (add(cell) && cells_.size() > most) reduce_to(most * 3 / 4);
+  }
+
+  [[gnu::noinline]] void reduce_to(std::size_t most) {
     while (cells_.size() > std::max<std::size_t>(most, 1)) {
-      Reduced coarser;
-      coarser.grain_ = std::max(grain_ > INT64_MAX / 2 ? INT64_MAX : 2 * grain_, kMicrosecond);
-      for (const Cell& cell : cells_) coarser.add(cell);
-      *this = std::move(coarser);
+      grain_ = std::max(grain_ > INT64_MAX / 2 ? INT64_MAX : 2 * grain_, kMicrosecond);
+      std::size_t last = 0;
+      for (std::size_t next = 1; next < cells_.size(); ++next) {
+        if (!absorb(cells_[last], cells_[next])) cells_[++last] = cells_[next];
+      }
+      cells_.resize(last + 1);
     }
+    cells_.shrink_to_fit();
   }
 
   const std::vector<Cell>& cells() const { return cells_; }
 
  private:
-  std::vector<Cell> cells_;
+  [[gnu::always_inline]] bool absorb(Cell& into, const Cell& cell) const {
+    const bool fits = hull(into.span, cell.span).length() <= grain_;
+    if (fits) into.absorb(cell);
+    return fits;
+  }
+
+  std::vector<Cell> cells_;  // Never empty once there is a grain.
   Nanos grain_ = 0;
 };
 

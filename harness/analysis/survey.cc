@@ -14,19 +14,21 @@ namespace {
 using Cell = Shares<3>;
 constexpr std::size_t kMostLosses = 256, kMostNamed = 24;
 
+template <Survey::ThreadState State>
+void follow(model::Signal<model::Stretch>& stretches, Survey& survey) {
+  stretches.connect([&survey](const model::Stretch& stretch) {
+    const double weight = State == Survey::kBlocked ? 0 : static_cast<double>(stretch.span.length());
+    survey.states.add(stretch.thread, Cell::of(stretch.span, State), weight);
+    if (State == Survey::kRunning && stretch.cpu >= 0)
+      survey.cpus.add({stretch.cpu, 0}, [] { return Party{}; }, Cell::of(stretch.span, 0), weight);
+  });
+}
+
 void follow_threads(model::Model& model, Survey& survey) {
   auto& scheduler = model.use<model::Scheduler>();
-  const auto as = [&survey](Survey::ThreadState state) {
-    return [&survey, state](const model::Stretch& stretch) {
-      const double weight = state == Survey::kBlocked ? 0 : to_ms(stretch.span.length());
-      survey.states.add(stretch.thread, Cell::of(stretch.span, state), weight);
-      if (state == Survey::kRunning && stretch.cpu >= 0)
-        survey.cpus.add({stretch.cpu, 0}, [] { return Party{}; }, Cell::of(stretch.span, 0), weight);
-    };
-  };
-  scheduler.ran.connect(as(Survey::kRunning));
-  scheduler.waited.connect(as(Survey::kRunnable));
-  scheduler.slept.connect(as(Survey::kBlocked));
+  follow<Survey::kRunning>(scheduler.ran, survey);
+  follow<Survey::kRunnable>(scheduler.waited, survey);
+  follow<Survey::kBlocked>(scheduler.slept, survey);
 }
 
 void add_span(Survey::Lanes& lanes, const model::Thread& thread, Span span, std::size_t state) {
@@ -70,10 +72,8 @@ Survey::Survey(model::Model& model) {
   follow_threads(model, *this);
   follow_locks(model, *this);
   for (const Gauge& gauge : gauges()) gauge.listen(model, curves[gauge.name]);
-  model.losses.connect([this](const trace::Loss& loss) {
-    losses.add(Shares<1>::of(loss.span, 0));
-    losses.reduce_to(kMostLosses);
-  });
+  model.losses.connect(
+      [this](const trace::Loss& loss) { losses.add(Shares<1>::of(loss.span, 0), kMostLosses); });
   model.end.connect(
       [this, &totals = model.use<model::Counters>(), &symbols = model.use<model::Symbols>()](Span whole) {
         span = whole;

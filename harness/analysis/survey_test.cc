@@ -17,7 +17,7 @@ TEST(Reduced, KeepsEachSpikeAtItsTimeAndTheSum) {
   double sum = 0;
   for (Nanos i = 0; i < 300'000; ++i) {
     const double value = i == 123'457 ? 5000 : i == 200'001 ? -7 : static_cast<double>(random() % 10);
-    curves.add({i * 1000, i * 1000}, value);
+    curves.add(nullptr, {i * 1000, i * 1000}, value);
     sum += value;
   }
   EXPECT_LE(curves.whole().cells().size(), Tracks<Values>::kMostInTrack);
@@ -83,7 +83,7 @@ TEST(Survey, HasEachThreadsStatesAndItsWakeUps) {
   ASSERT_EQ(wakeups.size(), 1);
   EXPECT_EQ(wakeups[0].high.time, from_ms(5));
   EXPECT_EQ(wakeups[0].high.value, 4);
-  EXPECT_EQ(survey.cpus.all().at(0).weight, 10);
+  EXPECT_EQ(survey.cpus.all().at(0).weight, from_ms(10));
 }
 
 }  // namespace

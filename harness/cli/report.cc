@@ -26,6 +26,8 @@ namespace {
 namespace fs = std::filesystem;
 using report::Document;
 
+constexpr std::size_t kMostSeries = 40;
+
 // What a command stored, or printed with --json.
 Document result_document(const fs::path& file) {
   const Json json = read_json(file);
@@ -123,7 +125,10 @@ class Report final : public Command {
     if (!control_.empty() || path_tid_ || blame_ || input_.narrows_events() ||
         !thresholds_.assignments.empty() || !thresholds_.file.empty())
       fail("{}: a result is drawn as it is; only --out, --picture and --json go with it", result.string());
-    return log ? report::adapt_document(*log) : result_document(result);
+    if (!log) return result_document(result);
+    report::Page page("report", "Adaptive tracing");
+    report::add_adaptation(page, *log, kMostSeries);
+    return {page};
   }
 
   // `perf stat -j` writes JSON too, but that is a trace.

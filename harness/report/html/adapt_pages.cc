@@ -15,12 +15,7 @@ namespace {
 using analysis::Values;
 using History = analysis::Reduced<Values>;
 
-constexpr std::size_t kMostCells = 600, kMostPictures = 40, kMostSwitches = 500;
-
-void keep(auto& history, const auto& cell) {
-  history.add(cell);
-  if (history.cells().size() > kMostCells) history.reduce_to(kMostCells * 3 / 4);
-}
+constexpr std::size_t kMostCells = 600,  kMostSwitches = 500;
 
 // One series of the profile, over the whole log.
 struct Course {
@@ -31,17 +26,18 @@ struct Course {
 
   void add(const analysis::AdaptPoint& point, Nanos time) {
     const auto at = [&](double value) { return Values::of({time, time}, value); };
-    keep(scores, at(point.score));
-    if (point.reading) keep(point.flag == analysis::Flag::kUsual ? readings : flagged, at(*point.reading));
+    scores.add(at(point.score), kMostCells);
+    if (point.reading)
+      (point.flag == analysis::Flag::kUsual ? readings : flagged).add(at(*point.reading), kMostCells);
     if (!point.band) return;
-    keep(forecasts, at(point.band->forecast));
+    forecasts.add(at(point.band->forecast), kMostCells);
     Values both = at(point.band->low);
     both.absorb(at(point.band->high));
-    keep(band, both);
+    band.add(both, kMostCells);
   }
 
   void turn(bool on, Nanos time) {
-    if (on_since) keep(traced, analysis::Shares<1>::of({*on_since, time}, 0));
+    if (on_since) traced.add(analysis::Shares<1>::of({*on_since, time}, 0), kMostCells);
     on_since = on ? std::optional(time) : std::nullopt;
     switches += static_cast<int>(on);
   }
@@ -92,7 +88,7 @@ Json course_picture(const analysis::AdaptHead& head, std::size_t index, const Co
 
 }  // namespace
 
-Document adapt_document(const std::filesystem::path& log) {
+void add_adaptation(Page& page, const std::filesystem::path& log, std::size_t most_pictures) {
   analysis::AdaptHead head;
   std::vector<Course> courses;
   std::optional<Span> span;
@@ -121,8 +117,7 @@ Document adapt_document(const std::filesystem::path& log) {
   std::vector<std::size_t> order(courses.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(), [&](std::size_t i) { return courses[i].switches; });
-  order.resize(std::min(order.size(), kMostPictures));
-  Page page("report", "Adaptive tracing");
+  order.resize(std::min(order.size(), most_pictures));
   page.paragraph(
       fmt::format("{} of {} series, those that switched most first.", order.size(), courses.size()));
   for (const std::size_t i : order) {
@@ -136,7 +131,6 @@ Document adapt_document(const std::filesystem::path& log) {
     page.heading("Recordings");
     page.table({"Time", "Length", "Folder"}, captures);
   }
-  return {page};
 }
 
 }  // namespace patlab::report

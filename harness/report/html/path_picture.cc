@@ -42,8 +42,7 @@ Json path_chart(const analysis::ExecutionGraph& graph, const analysis::PathSumma
   std::optional<std::size_t> previous;
   for (const analysis::PathSegment& segment : path.timeline) {
     const std::size_t row = row_of.at(segment.life);
-    lanes[row].add(Cell::of(segment.span, static_cast<std::size_t>(segment.edge)));
-    if (lanes[row].cells().size() > detail) lanes[row].reduce_to(detail / 2);
+    lanes[row].add(Cell::of(segment.span, static_cast<std::size_t>(segment.edge)), detail);
     if (previous && *previous != row && path.timeline.size() <= kMostHandovers)
       panel["handovers"].push_back({clock.place(segment.span.begin), *previous, row});
     previous = row;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <filesystem>
 
 #include "base/json_fwd.h"
@@ -11,8 +12,8 @@ namespace patlab::report {
 // The check.json of a check or of a sweep. Its runs are looked for in `folder`, since that may have moved.
 Document check_document(const Json& check, const std::filesystem::path& folder);
 
-// A decision log of `patlab adapt`.
-Document adapt_document(const std::filesystem::path& log);
+// From a decision log of `patlab adapt`: the series that switched most, and the switches.
+void add_adaptation(Page& page, const std::filesystem::path& log, std::size_t most_pictures);
 
 Document validation_document(const Json& validation);
 Document threshold_sweep_document(const Json& sweep);
