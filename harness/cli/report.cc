@@ -148,7 +148,8 @@ class Report final : public Command {
   }
 
   report::Page run_page(const report::Run& run, const std::optional<report::Run>& twin) const {
-    return trace_page(&run, input_.open({run.trace}), twin);
+    // A range is on the run's clock, and means nothing on its twin's.
+    return trace_page(&run, input_.open({run.trace}), input_.narrows_events() ? std::nullopt : twin);
   }
 
   std::optional<report::Observed> observe_control(const std::optional<report::Run>& twin) const {

@@ -1,5 +1,8 @@
 """Opens each kind of report in headless Chromium. Its argument is the patlab program."""
 
+# Selenium is only partly typed.
+# mypy: allow-untyped-calls
+
 import json
 import os
 import re
@@ -60,7 +63,9 @@ class Reports(unittest.TestCase):
 
     def patlab(self, *arguments: str | Path) -> str:
         command = [PATLAB, *arguments]
-        done = subprocess.run(command, cwd=self.folder, capture_output=True, timeout=120, check=False)
+        done = subprocess.run(
+            command, cwd=self.folder, capture_output=True, timeout=120, check=False
+        )
         self.assertIn(done.returncode, (0, 1), done.stderr)
         return done.stdout.decode()
 
@@ -132,7 +137,9 @@ class Reports(unittest.TestCase):
         WebDriverWait(self.browser, 30, 0.02).until(lambda _: ticks() != before)
         zoomed = ticks()
         self.assertLess(zoomed[1] - zoomed[0], before[1] - before[0])
-        drag = ActionChains(self.browser, duration=20).move_to_element_with_offset(frame, *on_victim)
+        drag = ActionChains(self.browser, duration=20).move_to_element_with_offset(
+            frame, *on_victim
+        )
         drag.click_and_hold().move_by_offset(-300, 0).release().perform()
         self.assertGreater(ticks()[0], zoomed[0])
 
@@ -154,7 +161,12 @@ class Reports(unittest.TestCase):
         self.assertEqual(self.browser.title, str(trace))
         self.patlab("report", trace, "--out", "hostile.svg")
         direct = ElementTree.parse(self.folder / "hostile.svg").getroot().itertext()
-        for words in (self.words(), self.save("priority-inversion"), direct, [self.find("pre").text]):
+        for words in (
+            self.words(),
+            self.save("priority-inversion"),
+            direct,
+            [self.find("pre").text],
+        ):
             text = " ".join(words)
             self.assertIn('</script><b>"&', text)
             self.assertIn(r"\x1b[2J\xff<!--", text)
@@ -200,7 +212,9 @@ class Reports(unittest.TestCase):
         return str(corpus)
 
     def test_threshold_sweep(self) -> None:
-        self.open_result("sweep", "long-sleep", "--threshold", "main", "--corpus", self.small_corpus())
+        self.open_result(
+            "sweep", "long-sleep", "--threshold", "main", "--corpus", self.small_corpus()
+        )
         self.assertIn("in use", self.words())
         self.zooms()
 

@@ -15,7 +15,7 @@ namespace {
 using analysis::Values;
 using History = analysis::Reduced<Values>;
 
-constexpr std::size_t kMostCells = 600,  kMostSwitches = 500;
+constexpr std::size_t kMostCells = 600, kMostSwitches = 500;
 
 // One series of the profile, over the whole log.
 struct Course {
@@ -78,6 +78,7 @@ Json course_picture(const analysis::AdaptHead& head, std::size_t index, const Co
                  line("anomaly", "red", "triangles", course.flagged)});
   readings["unit"] = series.unit();
   readings["weight"] = 2;
+  readings["log"] = true;
   picture["charts"].push_back(std::move(readings));
   picture["charts"].push_back(plot_json(
       "Score", {series_json("on and off", "black", "dashed", {0, head.rules.on, length, head.rules.on}),

@@ -13,8 +13,9 @@
 namespace patlab::report {
 namespace {
 
-constexpr std::array kDrawingScripts{"d3/d3.min.js",  "web/svg.js",  "web/axes.js",  "web/lanes.js",
-                                     "web/series.js", "web/bars.js", "web/flame.js", "web/picture.js"};
+constexpr std::array kDrawingScripts{"d3/d3.min.js",  "web/svg.js",    "web/axes.js",  "web/lanes.js",
+                                     "web/series.js", "web/bars.js",   "web/flame.js", "web/legend.js",
+                                     "web/marks.js",  "web/picture.js"};
 
 std::string asset(std::string_view name) { return read_file(resource_dir() / name); }
 

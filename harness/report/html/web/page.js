@@ -10,19 +10,21 @@ function pointer(frame) {
 }
 
 const panelAt = (panels, [px, py]) =>
-  panels.find(({ box }) => px >= box.x && px <= box.x + box.width && py >= box.y && py <= box.y + box.height);
+    panels.find(({box}) => px >= box.x && px <= box.x + box.width && py >= box.y && py <= box.y + box.height);
 
 function showTooltip(panel, [px, py], axis) {
   const lines = panel?.probe?.(px, py)?.filter(Boolean) ?? [];
   if (lines.length && panel.x && axis.time) lines.push(`at ${panel.x.invert(px).toFixed(3)} ms`);
   const leftwards = d3.event.clientX > window.innerWidth / 2;
-  tooltip.property("hidden", !lines.length).text(lines.join("\n"))
-    .style("left", `${d3.event.clientX + (leftwards ? -14 : 14)}px`).style("top", `${d3.event.clientY + 14}px`)
-    .style("transform", leftwards ? "translateX(-100%)" : null);
+  tooltip.property("hidden", !lines.length)
+      .text(lines.join("\n"))
+      .style("left", `${d3.event.clientX + (leftwards ? -14 : 14)}px`)
+      .style("top", `${d3.event.clientY + 14}px`)
+      .style("transform", leftwards ? "translateX(-100%)" : null);
 }
 
 function save(name, svg) {
-  const url = URL.createObjectURL(new Blob([svg], { type: "image/svg+xml" }));
+  const url = URL.createObjectURL(new Blob([svg], {type: "image/svg+xml"}));
   d3.create("a").attr("href", url).attr("download", `${name}.svg`).node().click();
   setTimeout(() => URL.revokeObjectURL(url), 60000);
 }
@@ -33,16 +35,16 @@ function showPicture(parent, picture) {
   let view = picture.x?.view ?? picture.x?.domain, drawn;
   const draw = () => {
     drawn = drawPicture(picture, view);
-    frame.html(drawn.svg).select("title").remove(); // Its tooltip would cover ours.
+    frame.html(drawn.svg).select("title").remove();  // Its tooltip would cover ours.
   };
   draw();
   frame.on("mousemove", () => showTooltip(panelAt(drawn.panels, pointer(frame)), pointer(frame), picture.x))
-    .on("mouseleave", () => tooltip.property("hidden", true));
+      .on("mouseleave", () => tooltip.property("hidden", true));
   const button = (label, action) => tools.append("button").text(label).on("click", action);
 
   if (drawn.panels.some((panel) => panel.x)) {
     // The view as shares of the whole axis, so that a logarithmic one zooms evenly.
-    const whole = (picture.x.log ? d3.scaleLog() : d3.scaleLinear()).domain(picture.x.domain);
+    const whole = wholeScale(picture.x);
     const move = (factor, pivot, shift = 0) => {
       const [from, to] = view.map(whole), length = clamp((to - from) / factor, 1e-7, 1);
       const begin = clamp(from + (to - from) * pivot - length * (pivot + shift), 0, 1 - length);
@@ -52,18 +54,22 @@ function showPicture(parent, picture) {
     let panel, last;
     const shareAt = (px) => (px - panel.box.x) / panel.box.width;
     // A plain wheel is left to scroll the page.
-    const zoom = d3.zoom()
-      .filter(() => (d3.event.type !== "wheel" || d3.event.ctrlKey) && !d3.event.button && panelAt(drawn.panels, pointer(frame))?.x)
-      .on("start", () => {
-        last = { k: d3.event.transform.k, px: pointer(frame)[0] };
-        panel = panelAt(drawn.panels, pointer(frame)) ?? panel;
-      })
-      .on("zoom", () => {
-        const now = { k: d3.event.transform.k, px: pointer(frame)[0] };
-        move(now.k / last.k, shareAt(last.px), shareAt(now.px) - shareAt(last.px));
-        last = now;
-      })
-      .wheelDelta(() => clamp(-d3.event.deltaY * (d3.event.deltaMode ? 0.1 : 0.01), -0.7, 0.7));
+    const zoom =
+        d3.zoom()
+            .filter(() => (d3.event.type !== "wheel" || d3.event.ctrlKey) && !d3.event.button &&
+                        panelAt(drawn.panels, pointer(frame))?.x)
+            .on("start",
+                () => {
+                  last = {k: d3.event.transform.k, px: pointer(frame)[0]};
+                  panel = panelAt(drawn.panels, pointer(frame)) ?? panel;
+                })
+            .on("zoom",
+                () => {
+                  const now = {k: d3.event.transform.k, px: pointer(frame)[0]};
+                  move(now.k / last.k, shareAt(last.px), shareAt(now.px) - shareAt(last.px));
+                  last = now;
+                })
+            .wheelDelta(() => clamp(-d3.event.deltaY * (d3.event.deltaMode ? 0.1 : 0.01), -0.7, 0.7));
     frame.call(zoom).on("dblclick.zoom", () => {
       panel = panelAt(drawn.panels, pointer(frame));
       if (panel?.x) move(2, shareAt(pointer(frame)[0]));
@@ -81,11 +87,13 @@ function showPicture(parent, picture) {
 function fillCell(parent, cell) {
   if (Array.isArray(cell)) return cell.forEach((each) => fillCell(parent, each));
   if (typeof cell !== "object") return parent.text(cell);
-  return parent.append(cell.page ? "a" : "span").text(cell.text).attr("data-tone", cell.tone || null)
-    .attr("href", cell.page ? `#${encodeURIComponent(cell.page)}` : null);
+  return parent.append(cell.page ? "a" : "span")
+      .text(cell.text)
+      .attr("data-tone", cell.tone || null)
+      .attr("href", cell.page ? `#${encodeURIComponent(cell.page)}` : null);
 }
 
-function showTable(parent, { headings, rows }) {
+function showTable(parent, {headings, rows}) {
   const table = parent.append("table").classed("matrix", headings.length > 12);
   const head = table.append("thead").append("tr"), body = table.append("tbody");
   for (const heading of headings) head.append("th").append("span").text(heading);
@@ -104,13 +112,13 @@ const BLOCKS = {
 };
 
 function showPage() {
-  const page = input.find(({ id }) => `#${encodeURIComponent(id)}` === location.hash) ?? input[0];
+  const page = input.find(({id}) => `#${encodeURIComponent(id)}` === location.hash) ?? input[0];
   const main = d3.select("main").html("");
   document.title = page.title;
   tooltip.property("hidden", true);
   if (page !== input[0]) main.append("a").attr("class", "back").attr("href", "#").text(`← ${input[0].title}`);
   main.append("h1").text(page.title);
-  for (const { kind, content } of page.blocks) BLOCKS[kind](main, content);
+  for (const {kind, content} of page.blocks) BLOCKS[kind](main, content);
   window.scrollTo(0, 0);
 }
 
