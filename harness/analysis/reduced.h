@@ -54,16 +54,15 @@ struct Values {
 template <class Cell>
 class Reduced {
  public:
-  // Returns whether it took a cell of its own. Inlined, the usual case never stores the new cell.
-  [[gnu::always_inline]] bool add(const Cell& cell) {
-    if (grain_ > 0 && absorb(cells_.back(), cell)) return false;
-    cells_.push_back(Cell(cell));
-    return true;
+  // Inlined, so that the usual case never stores the new cell.
+  [[gnu::always_inline]] void add(const Cell& cell) {
+    if (grain_ == 0 || !absorb(cells_.back(), cell)) cells_.push_back(Cell(cell));
   }
 
   // The same, with room made if there are more than `most`.
   [[gnu::always_inline]] void add(const Cell& cell, std::size_t most) {
-    if (add(cell) && cells_.size() > most) reduce_to(most * 3 / 4);
+    add(cell);
+    if (cells_.size() > most) reduce_to(most * 3 / 4);
   }
 
   [[gnu::noinline]] void reduce_to(std::size_t most) {
@@ -78,6 +77,7 @@ class Reduced {
     cells_.shrink_to_fit();
   }
 
+  Nanos grain() const { return grain_; }
   const std::vector<Cell>& cells() const { return cells_; }
 
  private:

@@ -78,6 +78,8 @@ Survey::Survey(model::Model& model) {
       [this, &totals = model.use<model::Counters>(), &symbols = model.use<model::Symbols>()](Span whole) {
         span = whole;
         counters = totals.tables();
+        for (Lanes* lanes : {&states, &lock_waits, &lock_holds, &cpus}) lanes->finish();
+        for (auto& [gauge, each] : curves) each.subjects().finish();
         name_places(symbols, *this);
       });
 }

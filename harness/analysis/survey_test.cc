@@ -57,6 +57,7 @@ TEST(Tracks, StayBoundedAndKeepTheHeavy) {
     tracks.add(i % 10 == 0 ? heavy : model::Thread{.serial = static_cast<std::uint64_t>(2 + i / 50)}, cell,
                1);
   }
+  tracks.finish();
   std::size_t cells = 0;
   for (const auto& track : tracks.all()) cells += track.history.cells().size();
   EXPECT_LE(cells, Tracks<Values>::kMostCells);

@@ -3,7 +3,6 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
 #include <functional>
 #include <ranges>
@@ -35,13 +34,17 @@ class Tracks {
   static constexpr std::size_t kMostCells = 1 << 17, kMostTracks = 1 << 12, kMostInTrack = 1 << 12;
 
   [[gnu::always_inline]] void add(const model::Thread& thread, const Cell& cell, double weight) {
-    Track<Cell>& track = obtain({thread.serial, 0}, [] { return Party{}; });
-    track.thread = thread;
-    extend(track, cell, weight);
+    if (!absorb({thread.serial, 0}, cell, weight))
+      open({thread.serial, 0}, [] { return Party{}; }, cell, weight).thread = thread;
   }
   // `name` returns the Party, and is called only for a new key.
   [[gnu::always_inline]] void add(Key key, auto name, const Cell& cell, double weight) {
-    extend(obtain(key, name), cell, weight);
+    if (!absorb(key, cell, weight)) open(key, name, cell, weight);
+  }
+
+  // After the last cell, and before the tracks are read.
+  void finish() {
+    for (Open& each : open_) close(each);
   }
 
   // Lets `rename` change the Party of the heaviest few.
@@ -57,31 +60,46 @@ class Tracks {
   }
 
  private:
-  [[gnu::always_inline]] Track<Cell>& obtain(Key key, auto name) {
-    std::uint16_t& recent = recent_[(key.first + key.second / 8) % recent_.size()];
-    if (recent >= tracks_.size() || tracks_[recent].key != key) [[unlikely]]
-      recent = static_cast<std::uint16_t>(look_up(key, name));
-    return tracks_[recent];
+  // A track's latest cell, while it may still grow. Among thousands of threads, reaching the track itself for
+  // each fact would miss the CPU's cache several times.
+  struct Open {
+    Key key;
+    Nanos grain = kUnused;
+    double weight = 0;
+    Cell cell;
+  };
+  static constexpr Nanos kUnused = -1;
+
+  Open& slot_of(Key key) { return open_[(key.first + key.second / 8) % kMostTracks]; }
+
+  [[gnu::always_inline]] bool absorb(Key key, const Cell& cell, double weight) {
+    if (open_.empty()) return false;
+    Open& slot = slot_of(key);
+    if (slot.key != key || slot.grain <= 0 || hull(slot.cell.span, cell.span).length() > slot.grain)
+      return false;
+    slot.cell.absorb(cell);
+    slot.weight += weight;
+    return true;
   }
 
-  [[gnu::noinline]] std::size_t look_up(Key key, auto name) {
-    if (const auto found = index_.find(key); found != index_.end()) return found->second;
-    if (tracks_.size() == kMostTracks) drop_lighter_half();
-    tracks_.push_back({.key = key, .other = name()});
-    return index_[key] = tracks_.size() - 1;
+  [[gnu::noinline]] Track<Cell>& open(Key key, auto name, Cell cell, double weight) {
+    open_.resize(kMostTracks);
+    close(slot_of(key));
+    if (tracks_.size() == kMostTracks && !index_.contains(key)) drop_lighter_half();
+    const auto [entry, is_new] = index_.try_emplace(key, tracks_.size());
+    if (is_new) tracks_.push_back({.key = key, .other = name()});
+    Track<Cell>& track = tracks_[entry->second];
+    slot_of(key) = {key, track.history.grain(), weight, cell};
+    return track;
   }
 
-  [[gnu::always_inline]] void extend(Track<Cell>& track, const Cell& cell, double weight) {
-    track.weight += weight;
-    if (track.history.add(cell)) make_room(track);
-  }
-
-  [[gnu::noinline]] void make_room(Track<Cell>& grown) {
-    ++cells_;
-    if (const std::size_t size = grown.history.cells().size(); size > most_in_track_) {
-      grown.history.reduce_to(most_in_track_ * 3 / 4);
-      cells_ -= size - grown.history.cells().size();
-    }
+  void close(Open& slot) {
+    if (std::exchange(slot.grain, kUnused) == kUnused) return;
+    Track<Cell>& track = tracks_[index_.at(slot.key)];
+    track.weight += slot.weight;
+    cells_ -= track.history.cells().size();
+    track.history.add(slot.cell, most_in_track_);
+    cells_ += track.history.cells().size();
     if (cells_ <= kMostCells) return;
     most_in_track_ /= 2;
     for (Track<Cell>& each : tracks_) each.history.reduce_to(most_in_track_);
@@ -89,6 +107,7 @@ class Tracks {
   }
 
   void sort_by_weight() {
+    finish();
     std::ranges::stable_sort(tracks_, std::greater(), &Track<Cell>::weight);
     recount();
   }
@@ -110,7 +129,7 @@ class Tracks {
 
   std::vector<Track<Cell>> tracks_;
   absl::flat_hash_map<Key, std::size_t> index_;
-  std::array<std::uint16_t, kMostTracks> recent_{};  // Guesses at indexes, which spare most look-ups.
+  std::vector<Open> open_;
   std::size_t cells_ = 0;
   std::size_t most_in_track_ = kMostInTrack;
 };

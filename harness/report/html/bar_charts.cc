@@ -55,6 +55,7 @@ std::map<std::string, Counts> counts_of(const analysis::Survey& survey, const Ch
 // The culprits, then whoever ran the most instructions, so that all charts of a picture have the same rows.
 std::vector<std::string> main_functions(const Scene& scene) {
   std::vector<std::string> names;
+  names.reserve(scene.finding.culprits.size());
   for (const Party& culprit : scene.finding.culprits) names.push_back(function_name(culprit));
   bool simulated = false;
   const auto counts = counts_of(scene.sides.front().survey, {}, simulated);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <deque>
 #include <filesystem>
 #include <optional>
@@ -23,7 +24,7 @@ struct Observed {
   // The first, if there is none of that name.
   const analysis::Survey& host(std::string_view name) const;
   // Milliseconds into the window, to a microsecond.
-  double place(Nanos time) const { return static_cast<double>((time - window.begin) / kMicrosecond) / 1000; }
+  double place(Nanos time) const { return std::round(to_ms(time - window.begin) * 1000) / 1000; }
 };
 
 Observed observe(const trace::Trace& trace, const detect::Settings& settings = {});
