@@ -73,7 +73,8 @@ class Report final : public Command {
           {"--variant", &variant_, "For a pattern's name. Default: induced", "V", false, judge::kVariants},
           {"--form", &form_, "For a pattern's name. Default: the first", "F"},
           {"--critical-path", &path_tid_, "Also draw this thread's critical path", "TID"},
-          {"--blame", &blame_, "Also draw a flame graph of the slow waits"}},
+          {"--blame", &blame_, "Also draw a flame graph of the slow waits"},
+          {"--locks", &locks_, "Also draw the locks by their kind of contention"}},
          thresholds_.options()});
     std::erase_if(options, [](const Option& o) {
       return o.name == "--tid" || o.name == "--pid" || o.name == "--comm";
@@ -122,7 +123,7 @@ class Report final : public Command {
     const std::optional<fs::path> log = analysis::find_adapt_log(first);
     const fs::path result = log.value_or(fs::is_directory(first) ? first / "check.json" : first);
     if (!alone || !(log || is_result(result))) return {trace_page(nullptr, input_.open(), std::nullopt)};
-    if (!control_.empty() || path_tid_ || blame_ || input_.narrows_events() ||
+    if (!control_.empty() || path_tid_ || blame_ || locks_ || input_.narrows_events() ||
         !thresholds_.assignments.empty() || !thresholds_.file.empty())
       fail("{}: a result is drawn as it is; only --out, --picture and --json go with it", result.string());
     if (!log) return result_document(result);
@@ -178,6 +179,7 @@ class Report final : public Command {
       analyses.push_back(
           report::critical_path_picture(whole, *path_tid_, observed.window, report::kFullDetail));
     }
+    if (locks_) analyses.push_back(report::locks_picture(trace));
     if (blame_) analyses.push_back(report::blame_picture(trace));
     return report::trace_page(run != nullptr ? run->title() : input_.paths.front(), run, observed,
                               control ? &*control : nullptr, analyses);
@@ -188,7 +190,7 @@ class Report final : public Command {
   std::string out_ = "report.html";
   std::string picture_, control_, variant_, form_;
   std::optional<std::int64_t> path_tid_;
-  bool blame_ = false;
+  bool blame_ = false, locks_ = false;
 };
 
 const Registration<Report> kCommand("report",

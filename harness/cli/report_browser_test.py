@@ -228,6 +228,36 @@ class Reports(unittest.TestCase):
         self.assertIn("Time along the path (ms)", self.words())
         self.zooms()
 
+    def test_locks(self) -> None:
+        self.open("asymmetric-contention", "--locks")
+        self.assertIn("long-hold", self.words())
+        self.assertRegex(self.words()[1], "^16 of the trace's 16 locks")
+        self.zooms()
+
+    def test_adapt(self) -> None:
+        series: dict[str, Any] = {"parent": "serve", "child": "read", "kind": "syscall"}
+        series |= {"measure": "duration", "baseline_ms": 2, "spread": 0, "calls": 9, "variation": 0}
+        series |= {"probe": "", "binary": "", "build_id": "", "syscalls": [], "tracepoints": []}
+        profile = {"snapshot_ms": 1, "period_ms": 100, "stacks": "unwound", "pairs_seen": 1}
+        rules = {"beta": 0.3, "on": 0.6, "off": 0.3, "confidence": 0.99, "min_change": 0.4}
+        rules |= {"stale_after": 240, "both_ways": False, "published": False}
+        head = {"format": 1, "clock": "monotonic", "rules": rules}
+        lines: list[dict[str, Any]] = [head | {"profile": profile | {"series": [series]}}]
+        for period in range(1, 51):
+            point = (
+                [9, 2, 1.4, 2.9, 0.7, "slower"] if 30 < period <= 40 else [2, 2, 1.4, 2.9, 0, ""]
+            )
+            lines.append({"end_ns": period * 10**8, "points": [point]})
+        lines[33]["switches"] = [{"series": 0, "on": True, "reason": "too slow"}]
+        lines[44]["switches"] = [{"series": 0, "on": False, "reason": "calm"}]
+        log = self.folder / "decisions.jsonl"
+        log.write_text("".join(json.dumps(line) + "\n" for line in lines))
+        subprocess.run(["zstd", "-q", log], check=True, timeout=60)
+        self.open("decisions.jsonl.zst")
+        self.assertLessEqual({"serve > read", "tracing on", "99% forecast band"}, set(self.words()))
+        self.assertIn("3.30 s serve > read on too slow", self.find("table").text)
+        self.zooms()
+
     def test_blame(self) -> None:
         self.open("blame")
         self.assertRegex(self.words()[1], r"The first suspect is step<\d+>")

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <optional>
 
-#include "analysis/locks.h"
 #include "base/json.h"
 #include "trace/trace.h"
 
@@ -18,6 +17,6 @@ Json critical_path_picture(const trace::Trace& trace, std::int64_t tid, std::opt
 Json blame_picture(const trace::Trace& trace);
 
 // The locks among those that the classes were learnt from, on the first two principal components.
-Json locks_picture(const analysis::LockAnalysis& analysis);
+Json locks_picture(const trace::Trace& trace);
 
 }  // namespace patlab::report

@@ -2,13 +2,16 @@
 
 #include <algorithm>
 
+#include "analysis/locks.h"
 #include "report/html/analysis_pictures.h"
 #include "report/html/charts.h"
 #include "report/html/pictures.h"
 
 namespace patlab::report {
 
-Json locks_picture(const analysis::LockAnalysis& analysis) {
+Json locks_picture(const trace::Trace& trace) {
+  constexpr std::size_t kMostLocks = 200;
+  const analysis::LockAnalysis analysis = analysis::classify_locks(trace, {.top = kMostLocks});
   // By class. Each has a shape as well as a colour.
   constexpr std::array kClassTones{"blue", "red", "green", "black"};
   constexpr std::array kShapes{"discs", "squares", "triangles", "crosses"};
@@ -32,6 +35,8 @@ Json locks_picture(const analysis::LockAnalysis& analysis) {
     Json& series = measured[static_cast<int>(lock.kind)];
     add(series, *lock.place);
     series["names"].push_back(short_name(lock.name));
+    series["notes"].push_back(fmt::format("{}: taken {} times, waited for {}", describe(lock.party),
+                                          lock.metrics.gets(), format_duration(lock.metrics.waited)));
     ++placed;
   }
   // The names that are drawn first get the room.

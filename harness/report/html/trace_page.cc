@@ -4,17 +4,19 @@
 
 #include <algorithm>
 
+#include "analysis/adapt_log.h"
 #include "base/text.h"
 #include "detect/pattern.h"
 #include "judge/examiner.h"
 #include "report/findings.h"
 #include "report/html/analysis_pictures.h"
 #include "report/html/pictures.h"
+#include "report/html/result_pages.h"
 
 namespace patlab::report {
 namespace {
 
-constexpr std::size_t kMostFindings = 100;
+constexpr std::size_t kMostFindings = 100, kMostAdapted = 3;
 
 void add_if_drawn(Page& page, Json picture) {
   if (!picture.is_null()) page.picture(std::move(picture));
@@ -75,6 +77,10 @@ void add_run_picture(Page& page, const Run& run, const Observed& observed, const
     return add_if_drawn(page, pattern_picture(what.pattern, observed, twin, detail));
   const trace::Trace trace = trace::Trace::open({run.trace});
   if (what.pattern == "blame") page.picture(blame_picture(trace));
+  if (what.pattern == "locks") page.picture(locks_picture(trace));
+  for (const std::filesystem::path& entry : std::filesystem::directory_iterator(run.trace)) {
+    if (const auto log = analysis::find_adapt_log(entry)) add_adaptation(page, *log, kMostAdapted);
+  }
   if (what.pattern == "critical-path")
     page.picture(critical_path_picture(trace, truth.details.at("leader"), truth.span, detail));
 }

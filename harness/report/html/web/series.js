@@ -10,7 +10,7 @@ const MARKERS = {
 };
 
 // Points are [x, y], or for a band [x, low, high]. A line is cut at the edges of the view.
-function pointsInView({style, points, names}, x) {
+function pointsInView({style, points, names, notes}, x) {
   const [from, to] = x.domain();
   if (style === "rate") {
     const width = (to - from) / RATE_COLUMNS;
@@ -18,7 +18,7 @@ function pointsInView({style, points, names}, x) {
     return sums.map((sum, i) => [from + (i + 0.5) * width, (1000 * sum) / width]);
   }
   const all = records(points, style === "band" ? 3 : 2);
-  names?.forEach((name, i) => (all[i].name = name));
+  names?.forEach((name, i) => Object.assign(all[i], {name, note: notes?.[i]}));
   const inside = all.filter(([at]) => at >= from && at <= to);
   if (style === "dots" || style === "stems" || style in MARKERS) return inside;
   const edge = (at) => {
@@ -138,7 +138,7 @@ KINDS.series = {
         const nearest = candidates[d3.scan(candidates.map(distance))];
         if (!nearest || distance(nearest) > 40) return undefined;
         const {series, point} = nearest, values = point.slice(1).map(formatNumber).join(" to ");
-        return [point.name, series.label, `${chart.label}: ${values} ${chart.unit ?? ""}`];
+        return [point.name, point.note, series.label, `${chart.label}: ${values} ${chart.unit ?? ""}`];
       },
     };
   },
