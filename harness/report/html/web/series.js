@@ -117,7 +117,8 @@ KINDS.series = {
   weight: (chart) => chart.weight ?? 1,
 
   legend: (chart) => chart.panels.flatMap(
-      (panel) => panel.series.filter((series) => series.label && hasAny(chart) && series.points.length)),
+      (panel) => panel.series.filter((series) => series.label && hasAny(chart) &&
+                                         (series.points.length || series.style in MARKERS))),
 
   draw({chart, panel, box, x, first}) {
     const y = valueScale(chart, x, box),
