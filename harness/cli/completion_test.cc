@@ -45,6 +45,8 @@ TEST(Completion, FollowsTheLine) {
   EXPECT_THAT(offered("patlab detect x --set priority-inversion.min_lo"),
               ElementsAre("words", "priority-inversion.min_lost_ms="));
   EXPECT_THAT(offered("patlab report oo"), ElementsAre("files", "oom-kill"));
+  EXPECT_THAT(offered("patlab lab gr"), ElementsAre("words", "grade"));
+  EXPECT_THAT(offered("patlab lab grade "), ElementsAre("files"));
   EXPECT_THAT(offered("patlab detect a "), ElementsAre("files"));
   EXPECT_THAT(offered("patlab shell -- ls --"), ElementsAre("files"));
   EXPECT_THAT(offered("patlab run oom-kill --seed "), ElementsAre("words"));
