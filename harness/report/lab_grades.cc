@@ -1,8 +1,9 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "base/json.h"
 #include "base/table.h"
-#include "base/text.h"
 #include "report/lab.h"
 
 namespace patlab::report {
@@ -21,8 +22,12 @@ std::string grades_text(const lab::Grades& grades) {
     if (!row[0].empty()) table.add(row);
   }
   std::string text = grades.sheets.empty() ? "" : table.text();
-  if (!grades.missing.empty())
-    text += wrapped("Not marked: ", fmt::format("{}", fmt::join(grades.missing, ", ")));
+  if (grades.missing.empty()) return text;
+  constexpr std::size_t kShown = 5;
+  const auto shown = std::span(grades.missing).first(std::min(grades.missing.size(), kShown));
+  text += fmt::format("Not marked: {}", fmt::join(shown, ", "));
+  text += shown.size() < grades.missing.size() ? fmt::format(" and {} more\n", grades.missing.size() - kShown)
+                                               : "\n";
   return text;
 }
 

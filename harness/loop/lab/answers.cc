@@ -25,6 +25,13 @@ std::size_t number_in(const std::string& text) {
   return std::strtoul(text.c_str() + std::min(text.find_first_of("0123456789"), text.size()), nullptr, 10);
 }
 
+// A person's own name with a digit in it must not pass for another's kit.
+std::size_t student_in(const std::string& cell) {
+  std::string letters = absl::AsciiStrToLower(cell);
+  std::erase_if(letters, [](unsigned char c) { return !absl::ascii_isalpha(c); });
+  return std::string_view(kHeadings[kStudent]).starts_with(letters) ? number_in(cell) : 0;
+}
+
 // Where the line with the headings begins. A title may name them too, so the last before the first answer
 // wins.
 std::size_t find_headings(const std::string& text) {
@@ -92,7 +99,7 @@ class Sheet {
         answer.culprit.append(more.empty() ? "" : ",").append(more);
     }
     if (answer == Answer{} && number_in(cell(kTrace)) == 0) return;
-    if (!cell(kStudent).empty()) student_ = number_in(cell(kStudent));
+    if (!cell(kStudent).empty()) student_ = key_.students.size() == 1 ? 1 : student_in(cell(kStudent));
     if (student_ == 0 || student_ > key_.students.size()) {
       rows_.reject(fmt::format("the student '{}' is not one of {} to {}; fill in that column as in the kit",
                                cell(kStudent), student_name(0, key_.students.size()),

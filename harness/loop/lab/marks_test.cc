@@ -95,6 +95,7 @@ TEST_F(Grade, NamesTheLineAndCauseOfWhatItCannotRead) {
   const std::string head = "title\nstudent,trace,pattern,culprit\n";
   const auto problem = [&](const std::string& text) { return of(text).problems.at(0); };
   EXPECT_THAT(problem(head + "3,1,none,\n"), HasSubstr("answers.csv:3: the student '3' is not one of"));
+  EXPECT_THAT(problem(head + "jdoe2,1,none,\n"), HasSubstr("the student 'jdoe2' is not one of"));
   EXPECT_THAT(problem(head + "2,9,none,\n"), HasSubstr(":3: the trace '9' is not one of trace-1 to trace-2"));
   EXPECT_THAT(problem(head + "2,1,none,\n2,1,oom-kill,\n"), HasSubstr(":4: a second, different answer"));
   EXPECT_THAT(problem("trace pattern culprit\n1 none\n"), HasSubstr("separate columns by commas"));
