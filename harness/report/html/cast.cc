@@ -115,6 +115,9 @@ bool is_same_place(const Party& a, const Party& b) {
 bool Role::has(std::size_t side, const Thread& thread, const Party& other) const {
   return std::ranges::any_of(parties[side], [&](const Party& party) {
     if (thread.serial != 0) return includes(party, thread);
+    // An inducer knows a call site only by its function.
+    if (party.kind == kSite && !party.address)
+      return other.kind == kSite && short_name(other.name) == party.name;
     return is_same_place(party, other) &&
            (side > 0 || (party.address == other.address && party.pid == other.pid &&
                          party.local == other.local && party.remote == other.remote));

@@ -63,6 +63,16 @@ TEST(Pictures, TheVictimsLockWaitsAreThoseOfTheWitness) {
   EXPECT_LT(time_in(lanes["panels"][1]["rows"][0][0]["layers"]["wait"], 0), 0.3 * expected);
 }
 
+TEST(Pictures, ANearMissShowsWhatHappenedInIt) {
+  const auto last_line = [](const std::string& pattern) {
+    const Observed run = observe(unpack_run(corpus(), {.pattern = pattern, .variant = "near-miss"}));
+    return pattern_picture(pattern, run, nullptr, kFullDetail)["charts"].back()["panels"][0]["series"].back();
+  };
+  // Its truth names no victim, but its threads wait.
+  EXPECT_GT(last_line("asymmetric-contention")["points"].back(), 50);
+  EXPECT_EQ(last_line("memory-leak")["label"], "culprit make_record");
+}
+
 TEST(Pictures, APatternWithoutAFileGetsLanesAndItsEvidence) {
   const Recipe recipe = recipe_for("a-new-pattern");
   const Observed run = observe(unpack_run(corpus(), induced("long-sleep")));

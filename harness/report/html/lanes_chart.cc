@@ -42,7 +42,8 @@ void add_roles(std::vector<Row>& rows, const Scene& scene, const ChartRecipe& re
       row.tracks.push_back(tracks_of(role, side, scene.sides[side].survey, counts[side]));
     if (counts.front() > kMostInRow)
       row.note = fmt::format("the busiest {} of {}", kMostInRow, counts.front());
-    if (counts.front() > 1 && counts.front() <= kMostInRow) row.note = "a lane for each thread";
+    if (counts.front() > 1 && counts.front() <= kMostInRow)
+      row.note = unequal ? row.note + ", a lane each" : "a lane for each thread";
     if (counts.front() > 0) rows.push_back(std::move(row));
   }
 }

@@ -101,7 +101,8 @@ std::vector<Line> lines_of(const Scene& scene, std::size_t side, const ChartReci
       if (recipe.gauges.size() == 1) return who;
       return std::string(gauge->label) + (roles.size() > 1 ? ", " + who : "");
     };
-    if (wants("all"))
+    // Where nobody is named, an empty chart would say that nothing happened.
+    if (wants("all") || (!wants("others") && cast(scene, recipe.of).empty()))
       lines.push_back({label("all"), wants("others") ? "grey" : next_tone(), style, curves.whole()});
     auto others = by_weight(curves.subjects(), [&](const Track& track) {
       return std::ranges::none_of(roles, [&](const Role& role) { return is_of(role, track); });
