@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -47,6 +48,9 @@ struct Gauge {
   Style style = Style::kDots;
   int overview = 0;  // Its place in the timeline of a whole trace; 0 to be left out.
   void (*listen)(model::Model&, Curves&) = nullptr;
+  // If set, each thread's curve is its time in this Survey::ThreadState, and `listen` adds only the whole.
+  std::optional<std::size_t> state;
+  double per_second = 1;  // The value of a second in that state.
 };
 
 // `const GaugeRegistration kName({...});` in any file adds one.

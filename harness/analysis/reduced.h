@@ -74,8 +74,8 @@ class Reduced {
       }
       cells_.resize(last + 1);
     }
-    cells_.shrink_to_fit();
   }
+  void shrink() { cells_.shrink_to_fit(); }
 
   Nanos grain() const { return grain_; }
   const std::vector<Cell>& cells() const { return cells_; }

@@ -79,7 +79,11 @@ Survey::Survey(model::Model& model) {
         span = whole;
         counters = totals.tables();
         for (Lanes* lanes : {&states, &lock_waits, &lock_holds, &cpus}) lanes->finish();
-        for (auto& [gauge, each] : curves) each.subjects().finish();
+        for (const Gauge& gauge : gauges()) {
+          Tracks<Values>& subjects = curves[gauge.name].subjects();
+          subjects.finish();
+          if (gauge.state) subjects.derive(states, *gauge.state, gauge.per_second);
+        }
         name_places(symbols, *this);
       });
 }

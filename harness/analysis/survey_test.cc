@@ -84,6 +84,7 @@ TEST(Survey, HasEachThreadsStatesAndItsWakeUps) {
   ASSERT_EQ(wakeups.size(), 1);
   EXPECT_EQ(wakeups[0].high.time, from_ms(5));
   EXPECT_EQ(wakeups[0].high.value, 4);
+  EXPECT_DOUBLE_EQ(survey.curves.at("cpu-time").subjects().of(track->thread)->weight, 3);
   EXPECT_EQ(survey.cpus.all().at(0).weight, from_ms(10));
 }
 

@@ -47,6 +47,23 @@ class Tracks {
     for (Open& each : open_) close(each);
   }
 
+  // Takes on the threads of finished lanes, with their time in one state as the value. Cheaper than following
+  // each thread a second time.
+  template <class Lane>
+  void derive(const Tracks<Lane>& lanes, std::size_t state, double per_second) {
+    for (const Track<Lane>& lane : lanes.all()) {
+      Track<Cell>& track = tracks_.emplace_back(Track<Cell>{.key = lane.key, .thread = lane.thread});
+      for (const auto& [span, times] : lane.history.cells()) {
+        if (times[state] == 0) continue;
+        const double value = per_second * to_seconds(times[state]);
+        track.history.add(Cell::of(span, value));
+        track.weight += value;
+      }
+      if (track.weight == 0) tracks_.pop_back();
+    }
+    recount();
+  }
+
   // Lets `rename` change the Party of the heaviest few.
   void rename(std::size_t count, auto rename) {
     sort_by_weight();
@@ -67,6 +84,7 @@ class Tracks {
     Nanos grain = kUnused;
     double weight = 0;
     Cell cell;
+    std::size_t track = 0;
   };
   static constexpr Nanos kUnused = -1;
 
@@ -84,26 +102,41 @@ class Tracks {
 
   [[gnu::noinline]] Track<Cell>& open(Key key, auto name, Cell cell, double weight) {
     open_.resize(kMostTracks);
-    close(slot_of(key));
-    if (tracks_.size() == kMostTracks && !index_.contains(key)) drop_lighter_half();
-    const auto [entry, is_new] = index_.try_emplace(key, tracks_.size());
-    if (is_new) tracks_.push_back({.key = key, .other = name()});
-    Track<Cell>& track = tracks_[entry->second];
-    slot_of(key) = {key, track.history.grain(), weight, cell};
-    return track;
+    Open& slot = slot_of(key);
+    const bool same = slot.grain != kUnused && slot.key == key;
+    close(slot);
+    const std::size_t track = same ? slot.track : look_up(key, name);
+    slot = {key, tracks_[track].history.grain(), weight, cell, track};
+    return tracks_[track];
+  }
+
+  std::size_t look_up(Key key, auto name) {
+    if (const auto found = index_.find(key); found != index_.end()) return found->second;
+    if (tracks_.size() == kMostTracks) drop_lighter_half();
+    tracks_.push_back({.key = key, .other = name()});
+    return index_[key] = tracks_.size() - 1;
   }
 
   void close(Open& slot) {
     if (std::exchange(slot.grain, kUnused) == kUnused) return;
-    Track<Cell>& track = tracks_[index_.at(slot.key)];
+    Track<Cell>& track = tracks_[slot.track];
     track.weight += slot.weight;
     cells_ -= track.history.cells().size();
     track.history.add(slot.cell, most_in_track_);
     cells_ += track.history.cells().size();
     if (cells_ <= kMostCells) return;
-    most_in_track_ /= 2;
-    for (Track<Cell>& each : tracks_) each.history.reduce_to(most_in_track_);
+    most_in_track_ = std::min(most_in_track_ / 2, std::max(kMostCells / tracks_.size(), longest() / 2));
+    for (Track<Cell>& each : tracks_) {
+      each.history.reduce_to(most_in_track_ / 2);
+      each.history.shrink();
+    }
     recount();
+  }
+
+  std::size_t longest() const {
+    std::size_t most = 0;
+    for (const Track<Cell>& track : tracks_) most = std::max(most, track.history.cells().size());
+    return most;
   }
 
   void sort_by_weight() {

@@ -90,6 +90,7 @@ class Report final : public Command {
     const Document document = build();
     const std::vector<Json> pictures = report::pictures_of(document);
     std::vector<std::string> names;
+    names.reserve(pictures.size());
     for (const Json& picture : pictures) names.push_back(picture["id"]);
     if (svg && names.empty()) fail("{}: there is nothing to draw", input_.paths.front());
     const auto chosen = picture_.empty() ? names.begin() : std::ranges::find(names, picture_);

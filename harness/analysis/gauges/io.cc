@@ -33,58 +33,51 @@ void by_submitter(Model& model, Curves& curves, double (*value)(const BlockReque
   });
 }
 
-const GaugeRegistration kQueueTime({"queue-time", "Time in the disk's queue", "ms", kDots, 20,
-                                    [](Model& model, Curves& curves) {
-                                      by_device(model, curves,
-                                                [](const BlockRequest& r) { return to_ms(r.queue_time()); });
-                                    }});
+void queue_time(Model& model, Curves& curves) {
+  by_device(model, curves, [](const BlockRequest& r) { return to_ms(r.queue_time()); });
+}
 
-const GaugeRegistration kServiceTime({"service-time", "Time in the disk", "ms", kDots, 21,
-                                      [](Model& model, Curves& curves) {
-                                        by_device(model, curves, [](const BlockRequest& r) {
-                                          return to_ms(r.service_time());
-                                        });
-                                      }});
+void service_time(Model& model, Curves& curves) {
+  by_device(model, curves, [](const BlockRequest& r) { return to_ms(r.service_time()); });
+}
 
-const GaugeRegistration kThroughput({"disk-throughput", "Disk traffic", "MiB/s", kRate, 22,
-                                     [](Model& model, Curves& curves) {
-                                       by_device(model, curves, [](const BlockRequest& r) {
-                                         return static_cast<double>(r.bytes) / kMebibyte;
-                                       });
-                                     }});
+void disk_throughput(Model& model, Curves& curves) {
+  by_device(model, curves, [](const BlockRequest& r) { return static_cast<double>(r.bytes) / kMebibyte; });
+}
 
-const GaugeRegistration kSize({"request-size", "Request size", "KiB", kDots, 23,
-                               [](Model& model, Curves& curves) {
-                                 by_submitter(model, curves, [](const BlockRequest& r) {
-                                   return static_cast<double>(r.bytes) / kKibibyte;
-                                 });
-                               }});
+void request_size(Model& model, Curves& curves) {
+  by_submitter(model, curves, [](const BlockRequest& r) { return static_cast<double>(r.bytes) / kKibibyte; });
+}
 
-const GaugeRegistration kPlace({"request-place", "Place on disk", "MiB", kDots, 24,
-                                [](Model& model, Curves& curves) {
-                                  by_submitter(model, curves, [](const BlockRequest& r) {
-                                    return static_cast<double>(r.sector) * BlockRequest::kSectorBytes /
-                                           kMebibyte;
-                                  });
-                                }});
+void request_place(Model& model, Curves& curves) {
+  by_submitter(model, curves, [](const BlockRequest& r) {
+    return static_cast<double>(r.sector) * BlockRequest::kSectorBytes / kMebibyte;
+  });
+}
 
-const GaugeRegistration kPauses(
-    {"write-pause", "Pause in a write", "ms", kDots, 25, [](Model& model, Curves& curves) {
-       model.use<model::Writeback>().throttled.connect([&](const model::Throttle& throttle) {
-         if (throttle.pause.length() > 0)
-           curves.add(throttle.writer, throttle.pause, to_ms(throttle.pause.length()));
-       });
-     }});
+void write_pause(Model& model, Curves& curves) {
+  model.use<model::Writeback>().throttled.connect([&](const model::Throttle& throttle) {
+    if (throttle.pause.length() > 0)
+      curves.add(throttle.writer, throttle.pause, to_ms(throttle.pause.length()));
+  });
+}
 
-const GaugeRegistration kResent(
-    {"resent", "TCP retransmits", "in all", kTotal, 30, [](Model& model, Curves& curves) {
-       model.use<model::Tcp>().retransmits.connect([&](const model::Retransmit& segment) {
-         const std::string from = segment.sender.text(), to = segment.receiver.text();
-         const std::hash<std::string> hash;
-         curves.add(
-             {hash(from), hash(to)}, [&] { return socket_party(from, to); }, {segment.time, segment.time}, 1);
-       });
-     }});
+void resent(Model& model, Curves& curves) {
+  model.use<model::Tcp>().retransmits.connect([&](const model::Retransmit& segment) {
+    const std::string from = segment.sender.text(), to = segment.receiver.text();
+    const std::hash<std::string> hash;
+    curves.add(
+        {hash(from), hash(to)}, [&] { return socket_party(from, to); }, {segment.time, segment.time}, 1);
+  });
+}
+
+const GaugeRegistration kQueueTime({"queue-time", "Time in the disk's queue", "ms", kDots, 20, queue_time});
+const GaugeRegistration kServiceTime({"service-time", "Time in the disk", "ms", kDots, 21, service_time});
+const GaugeRegistration kThroughput({"disk-throughput", "Disk traffic", "MiB/s", kRate, 22, disk_throughput});
+const GaugeRegistration kSize({"request-size", "Request size", "KiB", kDots, 23, request_size});
+const GaugeRegistration kPlace({"request-place", "Place on disk", "MiB", kDots, 24, request_place});
+const GaugeRegistration kPauses({"write-pause", "Pause in a write", "ms", kDots, 25, write_pause});
+const GaugeRegistration kResent({"resent", "TCP retransmits", "in all", kTotal, 30, resent});
 
 }  // namespace
 }  // namespace patlab::analysis
