@@ -6,7 +6,6 @@
 namespace patlab::report::perfetto {
 namespace {
 
-using model::Departure;
 using model::State;
 using model::Stretch;
 using model::Thread;
