@@ -54,7 +54,7 @@ void add_report(NumberTable& table, const fs::path& file, const std::string& tex
     if (words.empty()) continue;
     try {
       if (state == kInRows && absl::ascii_isdigit(lower[0])) {
-        table.add_row(words, file.filename().native());
+        table.add_row(words);
       } else if (has_java_section(lower)) {
         state = kBeforeHeading;
       } else if (state == kBeforeHeading) {
@@ -142,13 +142,14 @@ bool holds_java_monitors(const fs::path& file) {
 JavaMonitors classify_java_monitors(const std::vector<std::string>& files, std::uint64_t seed) {
   NumberTable table = empty_table();
   bool has_csv = false;
-  for (const std::string& file : files) {
-    if (const std::string text = read_table_text(file); has_java_section(absl::AsciiStrToLower(text))) {
-      add_report(table, file, text);
-    } else {
-      table.add_csv(file);
-      has_csv = true;
-    }
+  std::vector<std::string> origins;
+  for (const fs::path file : files) {
+    const std::string text = read_table_text(file);
+    const bool is_report = has_java_section(absl::AsciiStrToLower(text));
+    is_report ? add_report(table, file, text) : table.add_csv(file);
+    has_csv |= !is_report;
+    for (int row = 1; origins.size() < table.values().rows(); ++row)
+      origins.push_back(is_report ? file.string() : fmt::format("{} row {}", file.string(), row));
   }
   const std::string origin =
       files.size() == 1 ? files[0] : fmt::format("{} and {} more", files[0], files.size() - 1);
@@ -165,8 +166,7 @@ JavaMonitors classify_java_monitors(const std::vector<std::string>& files, std::
   std::vector<std::size_t> busy;
   for (std::size_t i = 0; i < rows.rows(); ++i) {
     const std::string& label = table.labels()[i];
-    JavaMonitor& monitor =
-        result.monitors.emplace_back(label.empty() ? table.origins()[i] : label, table.origins()[i]);
+    JavaMonitor& monitor = result.monitors.emplace_back(label.empty() ? origins[i] : label, origins[i]);
     for (std::size_t column = 0; column < rows.columns(); ++column) {
       if (table.has(column)) monitor.values.push_back(rows[i][column]);
     }

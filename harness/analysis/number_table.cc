@@ -1,12 +1,13 @@
 #include "analysis/number_table.h"
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/numbers.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
+#include <optional>
 #include <utility>
 
 #include "base/error.h"
@@ -27,13 +28,19 @@ bool same_heading(std::string_view a, std::string_view b) {
   return plain(a) == plain(b);
 }
 
-double number_in(const std::string& cell, std::string_view column) {
+std::optional<double> parse_number(std::string_view cell) {
   constexpr double kLargest = 1e30;
+  if (cell.starts_with('+')) cell.remove_prefix(1);
   double value = 0;
-  if (cell.empty()) fail("{} is empty", column);
-  if (!absl::SimpleAtod(cell, &value) || !(std::abs(value) <= kLargest))
-    fail("{} is '{}'; expected a number such as 1234.5", column, cell.substr(0, 40));
+  const auto [end, error] = std::from_chars(cell.begin(), cell.end(), value);
+  if (error != std::errc() || end != cell.end() || !(std::abs(value) <= kLargest)) return std::nullopt;
   return value;
+}
+
+double number_in(const std::string& cell, std::string_view column) {
+  if (const std::optional<double> number = parse_number(cell)) return *number;
+  if (cell.empty()) fail("{} is empty", column);
+  fail("{} is '{}'; expected a number such as 1234.5", column, cell.substr(0, 40));
 }
 
 }  // namespace
@@ -42,6 +49,7 @@ NumberTable::NumberTable(std::vector<Column> columns, std::string label)
     : columns_(std::move(columns)),
       label_(std::move(label)),
       present_(columns_.size(), true),
+      row_(columns_.size()),
       values_(columns_.size()) {}
 
 std::size_t NumberTable::column_named(std::string_view heading) const {
@@ -75,21 +83,21 @@ void NumberTable::set_heading(std::span<const std::string> cells) {
   }
 }
 
-void NumberTable::add_row(std::span<const std::string> cells, std::string_view origin) {
+void NumberTable::add_row(std::span<const std::string> cells) {
   while (cells.size() > cells_ && cells.back().empty()) cells = cells.first(cells.size() - 1);
   const bool ends_in_label = label_cell_ == cells_ - 1;
   if (ends_in_label ? cells.size() < label_cell_ : cells.size() != cells_)
     fail("expected {} cells as in the heading, not {}", cells_, cells.size());
-  std::vector<double> row(columns_.size());
-  for (std::size_t column = 0; column < row.size(); ++column) {
-    if (cell_of_[column] != kNone) row[column] = number_in(cells[cell_of_[column]], columns_[column].name);
+  for (std::size_t column = 0; column < columns_.size(); ++column) {
+    const std::size_t cell = cell_of_[column];
+    row_[column] = cell == kNone ? 0 : number_in(cells[cell], columns_[column].name);
   }
-  values_.add(row);
+  values_.add(row_);
+  if (label_.empty()) return;
   const auto label = label_cell_ == kNone
                          ? cells.first(0)
                          : cells.subspan(label_cell_, ends_in_label ? std::dynamic_extent : 1);
   labels_.push_back(absl::StrJoin(label, " "));
-  origins_.emplace_back(origin);
 }
 
 void NumberTable::add_csv(const std::filesystem::path& file) {
@@ -107,17 +115,14 @@ void NumberTable::add_csv(const std::filesystem::path& file) {
     fail("{}: no heading with columns such as {} and {}, set apart by commas, semicolons or tabs",
          file.string(), columns_[1].name, columns_[2].name);
   }
-  const std::string name = file.filename();
-  std::size_t count = 0;
   logic::CsvRows rows(file, [&](std::span<const std::string> cells) {
     if (std::ranges::all_of(cells, &std::string::empty)) return;
     try {
       // Files that were joined end to end repeat their heading.
-      double number = 0;
-      const auto is_number = [&](const std::string& cell) { return absl::SimpleAtod(cell, &number); };
+      const auto is_number = [](const std::string& cell) { return parse_number(cell).has_value(); };
       if (cell_of_.empty() || (std::ranges::none_of(cells, is_number) && is_heading(cells)))
         return set_heading(cells);
-      add_row(cells, fmt::format("{} row {}", name, ++count));
+      add_row(cells);
     } catch (const Error& error) {
       rows.reject(error.what());
     }

@@ -26,7 +26,7 @@ class NumberTable {
   bool is_heading(std::span<const std::string> cells) const;
   // Both throw without naming the place.
   void set_heading(std::span<const std::string> cells);
-  void add_row(std::span<const std::string> cells, std::string_view origin);
+  void add_row(std::span<const std::string> cells);
 
   // Skips any title above the heading.
   void add_csv(const std::filesystem::path& file);
@@ -35,7 +35,6 @@ class NumberTable {
   bool has(std::size_t column) const { return present_[column]; }  // In every table.
   const stats::Matrix& values() const { return values_; }
   const std::vector<std::string>& labels() const { return labels_; }  // Empty ones without that column.
-  const std::vector<std::string>& origins() const { return origins_; }
 
  private:
   static constexpr std::size_t kNone = std::string::npos;
@@ -47,8 +46,9 @@ class NumberTable {
   std::vector<std::size_t> cell_of_;  // By column.
   std::size_t label_cell_ = kNone;
   std::size_t cells_ = 0;
+  std::vector<double> row_;
   stats::Matrix values_;
-  std::vector<std::string> labels_, origins_;
+  std::vector<std::string> labels_;
 };
 
 // A text file of a size that suits a table.

@@ -2,6 +2,7 @@
 
 #include <csv.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "base/error.h"
@@ -39,8 +40,8 @@ void CsvRows::add(std::string_view bytes) {
     bytes.remove_prefix(1), mark_.remove_prefix(1);
   if (!bytes.empty()) mark_ = {};
   while (!bytes.empty()) {
-    const std::string_view piece =
-        bytes.substr(0, std::min(bytes.find_first_of("\r\n"), bytes.size() - 1) + 1);
+    const auto line_end = std::ranges::find_if(bytes, [](char c) { return c == '\r' || c == '\n'; });
+    const std::string_view piece = bytes.substr(0, line_end - bytes.begin() + 1);
     bytes.remove_prefix(piece.size());
     // Blank lines between rows do not count.
     if (row_bytes_ > 0 || piece.find_first_not_of(" \t\r\n") != std::string_view::npos)

@@ -1,7 +1,7 @@
 #include "stats/kmeans.h"
 
 #include <algorithm>
-#include <numeric>
+#include <limits>
 #include <utility>
 
 #include "stats/dice.h"
@@ -11,37 +11,81 @@ namespace {
 
 constexpr int kMostIterations = 600;
 
-// Each further seed is drawn in proportion to the squared distance from the nearest so far.
-Matrix seeds(const Matrix& points, std::size_t k, Dice& dice) {
-  const std::size_t count = points.rows();
-  Matrix chosen(points.columns());
-  chosen.add(points[dice.below(count)]);
-  std::vector<double> sums(count);
-  while (chosen.rows() < k) {
-    double sum = 0;
-    for (std::size_t i = 0; i < count; ++i) sums[i] = sum += nearest(chosen, points[i]).squared_distance;
-    const auto drawn =
-        static_cast<std::size_t>(std::ranges::upper_bound(sums, dice.share() * sum) - sums.begin());
-    chosen.add(points[std::min(drawn, count - 1)]);
-  }
-  return chosen;
-}
+// Lloyd's algorithm. `kColumns` is known where possible, since these loops are most of a fit.
+template <std::size_t kColumns>
+class Lloyd {
+ public:
+  explicit Lloyd(const Matrix& points) : points_(points), count_(points.rows()) {}
 
-KMeans settle(const Matrix& points, Matrix centroids) {
-  const std::size_t k = centroids.rows();
-  KMeans fit{std::move(centroids), Labels(points.rows(), k)};
-  for (int iteration = 1;; ++iteration) {
-    bool moved = false;
-    fit.inertia = 0;
-    for (std::size_t i = 0; i < fit.labels.size(); ++i) {
-      const Nearest best = nearest(fit.centroids, points[i]);
-      moved |= std::exchange(fit.labels[i], best.row) != best.row;
-      fit.inertia += best.squared_distance;
+  KMeans best_of(int starts, std::size_t k, Dice dice) const {
+    KMeans best;
+    for (int start = 0; start < starts; ++start) {
+      KMeans fit = settle(seeds(k, dice));
+      if (start == 0 || fit.inertia < best.inertia) best = std::move(fit);
     }
-    if (!moved || iteration == kMostIterations) return fit;
-    fit.centroids = means_by_label(points, fit.labels, k);
+    return best;
   }
-}
+
+ private:
+  std::size_t columns() const { return kColumns == std::dynamic_extent ? points_.columns() : kColumns; }
+  Row row(const Matrix& rows, std::size_t i) const { return {rows.data() + i * columns(), columns()}; }
+
+  // Each further seed is drawn in proportion to the squared distance from the nearest so far.
+  Matrix seeds(std::size_t k, Dice& dice) const {
+    Matrix chosen(columns());
+    chosen.add(points_[dice.below(count_)]);
+    std::vector<double> least(count_, std::numeric_limits<double>::infinity()), sums(count_);
+    for (std::size_t last = 0; last + 1 < k; ++last) {
+      double sum = 0;
+      for (std::size_t i = 0; i < count_; ++i)
+        sums[i] = sum += least[i] = std::min(least[i], squared_distance(row(chosen, last), row(points_, i)));
+      const auto drawn =
+          static_cast<std::size_t>(std::ranges::upper_bound(sums, dice.share() * sum) - sums.begin());
+      chosen.add(points_[std::min(drawn, count_ - 1)]);
+    }
+    return chosen;
+  }
+
+  KMeans settle(Matrix centroids) const {
+    const std::size_t k = centroids.rows();
+    Labels labels(count_, k);
+    // The last row stands for "no cluster yet". Only the points that change clusters touch these.
+    Matrix sums(columns(), k + 1);
+    std::vector<double> sizes(k + 1);
+    for (int iteration = 1;; ++iteration) {
+      bool moved = false;
+      double inertia = 0;
+      for (std::size_t i = 0; i < count_; ++i) {
+        const Row point = row(points_, i);
+        std::size_t best = 0;
+        double least = squared_distance(point, row(centroids, 0));
+        for (std::size_t label = 1; label < k; ++label) {
+          const double distance = squared_distance(point, row(centroids, label));
+          best = distance < least ? label : best;
+          least = std::min(least, distance);
+        }
+        inertia += least;
+        const std::size_t before = std::exchange(labels[i], best);
+        if (before == best) continue;
+        moved = true;
+        --sizes[before];
+        ++sizes[best];
+        for (std::size_t column = 0; column < point.size(); ++column) {
+          sums[before][column] -= point[column];
+          sums[best][column] += point[column];
+        }
+      }
+      if (!moved || iteration == kMostIterations) return {std::move(centroids), std::move(labels), inertia};
+      for (std::size_t label = 0; label < k; ++label) {
+        for (std::size_t column = 0; column < columns() && sizes[label] > 0; ++column)
+          centroids[label][column] = sums[label][column] / sizes[label];
+      }
+    }
+  }
+
+  const Matrix& points_;
+  std::size_t count_;
+};
 
 }  // namespace
 
@@ -60,13 +104,8 @@ Matrix means_by_label(const Matrix& rows, const Labels& labels, std::size_t k) {
 }
 
 KMeans kmeans(const Matrix& points, std::size_t k, std::uint64_t seed, int starts) {
-  Dice dice(seed);
-  KMeans best;
-  for (int start = 0; start < starts; ++start) {
-    KMeans fit = settle(points, seeds(points, k, dice));
-    if (start == 0 || fit.inertia < best.inertia) best = std::move(fit);
-  }
-  return best;
+  if (points.columns() == 2) return Lloyd<2>(points).best_of(starts, k, Dice(seed));
+  return Lloyd<std::dynamic_extent>(points).best_of(starts, k, Dice(seed));
 }
 
 }  // namespace patlab::stats

@@ -37,6 +37,7 @@ class Matrix {
 
 inline double squared_distance(Row a, Row b) {
   double sum = 0;
+#pragma GCC unroll 2
   for (std::size_t i = 0; i < a.size(); ++i) sum += (a[i] - b[i]) * (a[i] - b[i]);
   return sum;
 }
