@@ -4,6 +4,7 @@
 import statistics
 import sys
 import timeit
+from typing import Any
 
 import numpy
 from sklearn.cluster import KMeans
@@ -14,12 +15,16 @@ from sklearn.tree import DecisionTreeClassifier
 
 
 def main() -> None:
-    points = numpy.genfromtxt(sys.argv[1], delimiter=",", names=True)
+    points: Any = numpy.genfromtxt(sys.argv[1], delimiter=",", names=True)
     contention = 1 - 1 / (1 + (points["contended_share"] / 0.1) ** 2)
     length = 1 - 1 / (1 + (points["hold_ticks"] / 80) ** 2)
-    columns = numpy.column_stack([contention, contention * length, contention * (1 - length), points["util"]])
+    columns = numpy.column_stack(
+        [contention, contention * length, contention * (1 - length), points["util"]]
+    )
     features = numpy.column_stack([points["contended_share"], points["hold_ticks"]])
-    classes = (points["witness_contended_share"] >= 0.1) * (2 - (points["witness_hold_ticks"] >= 64))
+    classes = (points["witness_contended_share"] >= 0.1) * (
+        2 - (points["witness_hold_ticks"] >= 64)
+    )
     kmeans = KMeans(3, n_init=10, max_iter=600, random_state=1)
 
     def fit() -> None:

@@ -1,7 +1,7 @@
 #include "analysis/lock_model.h"
 
 #include <algorithm>
-#include <future>
+#include <utility>
 
 #include "base/error.h"
 
@@ -75,20 +75,19 @@ LockMap LockModel::map() const {
 
 LockTraining train_lock_model(const stats::Matrix& features, const std::vector<LockClass>& classes,
                               std::uint64_t seed) {
+  Clustering clustering = cluster(cluster_columns(features), seed);
+  for (const LockClass kind : {LockClass::kLow, LockClass::kLongHold, LockClass::kHighFrequency}) {
+    if (std::ranges::count(classes, kind) == 0)
+      fail("no point is {}, so that class cannot be learnt", name_of(kind));
+  }
   stats::Labels labels(classes.size());
   std::ranges::transform(classes, labels.begin(),
                          [](LockClass kind) { return static_cast<std::size_t>(kind); });
   // The other features depend on the number of CPUs, so the thresholds may not.
   stats::Matrix portable(2);
   for (std::size_t i = 0; i < classes.size(); ++i) portable.add(features[i].first(portable.columns()));
-  auto tree = std::async(std::launch::async, [&] { return stats::grow_tree(portable, labels, kTreeDepth); });
-  Clustering clustering = cluster(cluster_columns(features), seed);
-  for (const LockClass kind : {LockClass::kLow, LockClass::kLongHold, LockClass::kHighFrequency}) {
-    if (std::ranges::count(classes, kind) == 0)
-      fail("no point is {}, so that class cannot be learnt", name_of(kind));
-  }
   LockModel model{features, clustering.projection, clustering.clusters.centroids,
-                  name_clusters(clustering.means), tree.get()};
+                  name_clusters(clustering.means), stats::grow_tree(portable, labels, kTreeDepth)};
   return {std::move(model), std::move(clustering)};
 }
 

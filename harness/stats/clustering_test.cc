@@ -42,10 +42,11 @@ void expect_near(Row row, const std::vector<double>& wanted, double error = 1e-9
 }
 
 // Numbered in the order of their first use.
-std::string partition(const auto& labels) {
-  std::map<std::size_t, char> digits;
+template <class Range>
+std::string partition(const Range& labels) {
+  std::map<typename Range::value_type, char> digits;
   std::string text;
-  for (const std::size_t label : labels) text += digits.try_emplace(label, '0' + digits.size()).first->second;
+  for (const auto label : labels) text += digits.try_emplace(label, '0' + digits.size()).first->second;
   return text;
 }
 
