@@ -1,80 +1,25 @@
 #include "analysis/java_monitors.h"
 
-#include <absl/strings/ascii.h>
-#include <absl/strings/match.h>
-#include <absl/strings/str_join.h>
-#include <absl/strings/str_split.h>
+#include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <utility>
 
-#include "analysis/number_table.h"
+#include "analysis/java_counts.h"
 #include "base/error.h"
-#include "base/mapped_file.h"
 #include "base/text.h"
-#include "base/time.h"
 
 namespace patlab::analysis {
 namespace {
 
-namespace fs = std::filesystem;
+using enum JavaCounts::Metric;
 
-enum Metric : std::uint8_t { kHold, kTier2, kTier3, kGets, kSlow, kNonrec, kRec, kMiss, kUtil };
-
-// In that order. Of two columns that say the same, the fit and the tree take the earlier. R writes "%UTIL" as
-// "X.UTIL".
-NumberTable empty_table() {
-  return NumberTable({{"AVER_HTM", true, {"AVER_HT"}},
-                      {"TIER2"},
-                      {"TIER3"},
-                      {"GETS"},
-                      {"SLOW"},
-                      {"NONREC", false},
-                      {"REC", false},
-                      {"%MISS", false, {"X.MISS"}},
-                      {"%UTIL", false, {"X.UTIL"}},
-                      {"_raw_spin_lock", false},
-                      {"ctx_sched_in", false, {"CTX_SWITCH"}},
-                      {"delay_mwaitx", false}},
-                     "MON-NAME");
-}
-
-bool has_java_section(const std::string& lower_case) {
-  return absl::StrContains(lower_case, "(inflated) monitors") ||
-         absl::StrContains(lower_case, "inflated monitors");
-}
-
-// The JVM's own monitors come in another section, and are left out.
-void add_report(NumberTable& table, const fs::path& file, const std::string& text) {
-  enum { kOutside, kBeforeHeading, kInRows } state = kOutside;
-  int number = 0;
-  for (const auto line : absl::StrSplit(text, absl::StrContains(text, "\n") ? '\n' : '\r')) {
-    ++number;
-    const std::vector<std::string> words = absl::StrSplit(line, absl::ByAnyChar(" \t\r"), absl::SkipEmpty());
-    const std::string lower = absl::AsciiStrToLower(absl::StrJoin(words, " "));
-    if (words.empty()) continue;
-    try {
-      if (state == kInRows && absl::ascii_isdigit(lower[0])) {
-        table.add_row(words);
-      } else if (has_java_section(lower)) {
-        state = kBeforeHeading;
-      } else if (state == kBeforeHeading) {
-        table.set_heading(words);
-        state = kInRows;
-      } else if (state == kInRows && !absl::StartsWith(lower, "legend") &&
-                 !absl::EndsWith(lower, "monitors")) {
-        fail("expected a monitor's counts or LEGEND, not '{}'", words[0].substr(0, 40));
-      } else {
-        state = kOutside;
-      }
-    } catch (const Error& error) {
-      fail("{}:{}: {}", file.string(), number, error.what());
-    }
-  }
-}
+constexpr double kBusyUtil = 10;
 
 // A JVM lists many monitors that hardly anybody wants. They would take over the clusters.
 bool is_quiet(stats::Row row, const NumberTable& table) {
-  constexpr double kBusyUtil = 10, kFewWaits = 100, kRareWaits = 0.01;
+  constexpr double kFewWaits = 100, kRareWaits = 0.01;
   const double waits = row[kSlow] + row[kTier2] + row[kTier3];
   return waits == 0 ||
          (table.has(kUtil) && row[kUtil] < kBusyUtil && waits < std::max(kFewWaits, kRareWaits * row[kGets]));
@@ -125,40 +70,41 @@ void fit(JavaMonitors& result, const std::vector<std::size_t>& busy, std::uint64
   result.clustering = std::move(clustering);
 }
 
-}  // namespace
-
-bool holds_java_monitors(const fs::path& file) {
-  constexpr std::size_t kHead = std::size_t{256} << 10;
-  if (!fs::is_regular_file(file)) return false;
-  const std::string extension = absl::AsciiStrToLower(file.extension().native());
-  if (extension == ".csv" || extension == ".tsv") return true;
-  const MappedFile mapped(file);
-  std::string head(mapped.bytes().substr(0, kHead));
-  if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF")) return true;  // To be told about UTF-16.
-  absl::AsciiStrToLower(&head);
-  return head.find('\0') == std::string::npos && (has_java_section(head) || absl::StrContains(head, "tier2"));
+// A fit names three clusters even if all runs are of one kind, and one report allows no fit. Hold times are
+// in the ticks of a clock of 0.5 to 5 GHz, so those far enough out are long or short on any machine.
+void judge_by_own_counts(JavaMonitor& monitor, stats::Row row) {
+  constexpr double kLongHold = 1e6, kShortHold = 4000, kOften = 0.1;
+  const bool held = row[kUtil] >= kBusyUtil;
+  const bool blocks = held && row[kSlow] >= kOften * row[kGets];
+  const bool yields = held && row[kSlow] + row[kTier3] >= kOften * row[kGets];
+  const bool brief = row[kHold] <= kShortHold;
+  LockClass kind = monitor.kind;
+  if (blocks && row[kHold] >= kLongHold) {
+    kind = LockClass::kLongHold;
+  } else if (yields && brief) {
+    kind = LockClass::kHighFrequency;
+  } else if ((blocks && kind == LockClass::kLow) || (brief && kind == LockClass::kLongHold)) {
+    kind = LockClass::kUnknown;
+  }
+  if (kind == monitor.kind) return;
+  monitor.evidence = {
+      fmt::format("It was held for {}% of the time, and {} ticks of JLM's clock on average. Of {} requests "
+                  "{} blocked, and "
+                  "threads yielded {} times.",
+                  format_number(row[kUtil]), format_number(row[kHold]), format_number(row[kGets]),
+                  format_number(row[kSlow]), format_number(row[kTier3]))};
+  if (monitor.place)
+    monitor.evidence.push_back(fmt::format("That rules out its cluster's name, {}.", name_of(monitor.kind)));
+  monitor.kind = kind;
+  monitor.by_own_counts = true;
 }
 
-JavaMonitors classify_java_monitors(const std::vector<std::string>& files, std::uint64_t seed) {
-  NumberTable table = empty_table();
-  bool has_csv = false;
-  std::vector<std::string> origins;
-  for (const fs::path file : files) {
-    const std::string text = read_table_text(file);
-    const bool is_report = has_java_section(absl::AsciiStrToLower(text));
-    is_report ? add_report(table, file, text) : table.add_csv(file);
-    has_csv |= !is_report;
-    for (int row = 1; origins.size() < table.values().rows(); ++row)
-      origins.push_back(is_report ? file.string() : fmt::format("{} row {}", file.string(), row));
-  }
-  const std::string origin =
-      files.size() == 1 ? files[0] : fmt::format("{} and {} more", files[0], files.size() - 1);
-  const stats::Matrix& rows = table.values();
-  if (rows.rows() == 0) fail("{}: no Java monitor is listed", origin);
-  // In a table that is already scaled, zero means nothing.
-  const bool raw =
-      std::none_of(rows.data(), rows.data() + rows.rows() * rows.columns(), [](double x) { return x < 0; });
+}  // namespace
 
+JavaMonitors classify_java_monitors(const std::vector<std::string>& files, std::uint64_t seed) {
+  const JavaCounts counts = read_java_counts(files);
+  const NumberTable& table = counts.table;
+  const stats::Matrix& rows = table.values();
   JavaMonitors result;
   for (std::size_t column = 0; column < rows.columns(); ++column) {
     if (table.has(column)) result.columns.push_back(table.columns()[column].name);
@@ -166,11 +112,12 @@ JavaMonitors classify_java_monitors(const std::vector<std::string>& files, std::
   std::vector<std::size_t> busy;
   for (std::size_t i = 0; i < rows.rows(); ++i) {
     const std::string& label = table.labels()[i];
-    JavaMonitor& monitor = result.monitors.emplace_back(label.empty() ? origins[i] : label, origins[i]);
+    JavaMonitor& monitor =
+        result.monitors.emplace_back(label.empty() ? counts.origins[i] : label, counts.origins[i]);
     for (std::size_t column = 0; column < rows.columns(); ++column) {
       if (table.has(column)) monitor.values.push_back(rows[i][column]);
     }
-    if (raw && is_quiet(rows[i], table)) {
+    if (!counts.scaled && is_quiet(rows[i], table)) {
       monitor.kind = LockClass::kLow;
       monitor.evidence = {"Few requests blocked or spun, if any."};
     } else {
@@ -183,9 +130,12 @@ JavaMonitors classify_java_monitors(const std::vector<std::string>& files, std::
     const std::size_t quiet = rows.rows() - busy.size();
     result.no_fit = error.what();
     if (quiet > 0) result.no_fit += fmt::format("; {} that hardly anybody waited for do not count", quiet);
-    if (has_csv) fail("{}: {}", origin, result.no_fit);
+    if (counts.has_csv) fail("{}: {}", counts.source, result.no_fit);
     for (const std::size_t i : busy)
       result.monitors[i].evidence = {"Threads waited for it, but there is no fit to tell why."};
+  }
+  if (!counts.scaled && table.has(kUtil)) {
+    for (const std::size_t i : busy) judge_by_own_counts(result.monitors[i], rows[i]);
   }
   return result;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <filesystem>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -8,12 +8,8 @@
 #include "analysis/lock_clusters.h"
 #include "stats/decision_tree.h"
 
-// The reports of OpenJ9's Java Lock Monitor, and tables that merge them with perf's counts. Their units are
-// the machine's own, so they get a fit of their own.
+// The counts of OpenJ9's Java Lock Monitor are in the machine's own units, so they get a fit of their own.
 namespace patlab::analysis {
-
-// By its name or its first bytes.
-bool holds_java_monitors(const std::filesystem::path& file);
 
 struct JavaMonitor {
   std::string name;
@@ -22,6 +18,7 @@ struct JavaMonitor {
   LockClass kind = LockClass::kUnknown;
   std::optional<Place> place;
   std::vector<std::string> evidence;
+  bool by_own_counts = false;  // Its class is not from a cluster.
 };
 
 struct JavaMonitors {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/java_counts.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/json.h"
@@ -15,19 +16,19 @@ namespace {
 class Locks final : public Command {
  public:
   Options options() override {
-    Options options =
-        join({input_.options(),
-              {{"--top", &top_, "How many locks to show (default 20, and 1000 in JSON)", "N"},
-               {"--model", &model_, "Use this model instead of the shipped one", "FILE"},
-               {"--generate", &generate_,
-                "Run and record this many contests, and write their points to --out", "N"},
-               {"--vm", &vm_, "Generate in a throwaway guest"},
-               {"--train", &train_, "Train a model on these points, and write it to --out if that is given",
-                "POINTS"},
-               {"--score", &score_, "Score the model on these points", "POINTS"},
-               {"--study", &study_, "With a fit, also check for clusters and their number"},
-               {"--seed", &seed_, "For the generator and the fit (default 1)", "N"},
-               {"--out", &out_, "Where the points or the model go", "FILE"}}});
+    Options options = join(
+        {input_.options(),
+         {{"--top", &top_, "How many locks to show (default 20; in JSON 1000, or all Java monitors)", "N"},
+          {"--model", &model_, "Use this model instead of the shipped one", "FILE"},
+          {"--generate", &generate_, "Run and record this many contests, and write their points to --out",
+           "N"},
+          {"--vm", &vm_, "Generate in a throwaway guest"},
+          {"--train", &train_, "Train a model on these points, and write it to --out if that is given",
+           "POINTS"},
+          {"--score", &score_, "Score the model on these points", "POINTS"},
+          {"--study", &study_, "With a fit, also check for clusters and their number"},
+          {"--seed", &seed_, "For the generator and the fit (default 1)", "N"},
+          {"--out", &out_, "Where the points or the model go", "FILE"}}});
     options.front().required = false;
     options.front().help = "A trace; or JLM reports, or a CSV file of them";
     for (const char* name : {"--tid", "--pid", "--comm"})
@@ -98,7 +99,7 @@ class Locks final : public Command {
       print(report::monitors_text(result, top()) + (fit ? "\n" + report::fit_text(*fit) : ""));
       return kDone;
     }
-    Json json = report::monitors_json(result);
+    Json json = report::monitors_json(result, top_ ? top() : result.monitors.size());
     if (fit) json["fit"] = report::fit_json(*fit);
     print(json_document(json));
     return kDone;

@@ -132,12 +132,59 @@ TEST_F(LocksCommand, ReadsTheJavaMonitorsOfJlmReports) {
   EXPECT_EQ(result["fit"]["points"], 15);
 }
 
-TEST_F(LocksCommand, OneReportGivesItsCountsButNoClass) {
+TEST_F(LocksCommand, OneReportGivesItsCountsAndAPlainClass) {
   const Json result = json({saved("jlm.log", report("100\t18\t18\t18\t0\t0\t0\t96\t2016737495"))});
   EXPECT_EQ(result["locks"][0]["name"], "[00007F6F880027A8] SyncTask2@00 (Object)");
   EXPECT_EQ(result["locks"][0]["metrics"]["AVER_HTM"], 2016737495);
-  EXPECT_EQ(result["locks"][0]["class"], "unknown");
+  EXPECT_EQ(result["locks"][0]["class"], "long-hold");
   EXPECT_THAT(result["no_fit"].get<std::string>(), HasSubstr("too few points"));
+  EXPECT_THAT(locks({path("jlm.log")}).out, HasSubstr("held for 96% of the time"));
+
+  const Json spinning = json({saved("jlm.log", report("0 9000000 9000000 70 0 -2147483648 3000000 60 900"))});
+  EXPECT_EQ(spinning["locks"][0]["metrics"]["TIER2"], 2147483648);
+  EXPECT_EQ(spinning["locks"][0]["class"], "high-frequency");
+  EXPECT_EQ(spinning["locks"][1]["class"], "low");
+  EXPECT_EQ(json({saved("jlm.log", report("50 800 800 400 0 0 0 90 50000"))})["locks"][0]["class"],
+            "unknown");
+}
+
+TEST_F(LocksCommand, RunsOfOneKindAreNotSplitIntoThree) {
+  const auto classes = [&](int gets, int slow, int hold) {
+    std::string text = "GETS,SLOW,TIER2,TIER3,%UTIL,AVER_HTM\n";
+    for (int run = 1; run < 20; ++run)
+      text += fmt::format("{},{},{},0,95,{}\n", gets * run, slow * run, run * 37 % 50, hold / run);
+    const Json result = json({saved("runs.csv", text)});
+    std::set<std::string> found;
+    for (const Json& lock : result["locks"]) found.insert(lock["class"].get<std::string>());
+    return found;
+  };
+  EXPECT_THAT(classes(18, 18, 2'000'000'000), ::testing::ElementsAre("long-hold"));
+  EXPECT_THAT(classes(1'000'000, 300'000, 3000), ::testing::ElementsAre("high-frequency"));
+  EXPECT_THAT(classes(1000, 900, 900'000), ::testing::Not(::testing::Contains("low")));
+  EXPECT_THAT(classes(1'000'000, 1000, 3000), ::testing::Not(::testing::Contains("long-hold")));
+}
+
+TEST_F(LocksCommand, ReadsScaledTablesAndTitlesThatNameTheSection) {
+  for (const double shift : {0.0, -0.5}) {
+    std::string text = "Java Inflated Monitors\nGETS,SLOW,TIER2,TIER3,X.UTIL,AVER_HTM\n";
+    for (int run = 0; run < 30; ++run) {
+      const auto scaled = [&](bool high) { return shift + (high ? 0.9 : 0) + run * 7 % 10 / 100.0; };
+      text +=
+          fmt::format("{},0,{},0,0,{}\n", scaled(run % 3 != 0), scaled(run % 3 == 1), scaled(run % 3 == 0));
+    }
+    const Json result = json({saved("scaled.csv", text)});
+    for (int run = 0; run < 30; ++run)
+      EXPECT_EQ(result["locks"].at(run)["class"], kClassOfRun[run % 3]) << run;
+  }
+  const Json two = json({path("scaled.csv"), "--top", "2"});
+  EXPECT_EQ(two["locks"].size(), 2);
+  EXPECT_EQ(two["left_out"], 28);
+}
+
+TEST_F(LocksCommand, AThreadNamedLikeAColumnDoesNotMakeATraceAReport) {
+  const std::string trace =
+      "# tracer: nop\n  tier2-12 [000] .... 1.000000: sched_waking: comm=a pid=3 prio=120 target_cpu=000\n";
+  EXPECT_THAT(refusal({saved("trace.txt", trace)}), HasSubstr("neither lock events nor futex calls"));
 }
 
 TEST_F(LocksCommand, DataThatAllowsNoFitIsRefused) {
@@ -157,6 +204,12 @@ TEST_F(LocksCommand, DataThatAllowsNoFitIsRefused) {
               HasSubstr("AVER_HTM is constant"));
   EXPECT_THAT(of_csv(rows([](int i) { return fmt::format("1,2,3,{},nan", i); })),
               HasSubstr("bad.csv:2: AVER_HTM is 'nan'"));
+  EXPECT_THAT(of_csv(rows([](int i) { return fmt::format("9000,2,{},4,5", 1 - i); })),
+              HasSubstr("bad.csv row 3: TIER2 is -1"));
+  EXPECT_THAT(of_csv(rows([](int i) { return fmt::format("9.235,2,{},4,81.247", i); })),
+              HasSubstr("points between the thousands"));
+  const std::string whole = report("");
+  EXPECT_THAT(refusal({saved("jlm.log", whole.substr(0, whole.find("Java")))}), HasSubstr("no Java monitor"));
   EXPECT_THAT(of_csv(merged_csv() + "1,2\n"), HasSubstr("bad.csv:32: expected 12 cells"));
   EXPECT_THAT(refusal({saved("jlm.log", report("1\t2\t3"))}), HasSubstr("jlm.log:7: expected 10 cells"));
   EXPECT_THAT(refusal({"--train", saved("runs.csv", merged_csv())}),

@@ -97,6 +97,12 @@ Json metrics_json(const ClassifiedLock& lock) {
           {"samples_in_lock_code", m.samples ? Json(*m.samples) : Json()}};
 }
 
+std::vector<JavaMonitor> contended_first(std::vector<JavaMonitor> monitors, std::size_t top) {
+  std::ranges::stable_partition(monitors, [](const JavaMonitor& one) { return one.kind != LockClass::kLow; });
+  monitors.resize(std::min(monitors.size(), top));
+  return monitors;
+}
+
 }  // namespace
 
 std::string locks_text(const analysis::LockAnalysis& result) {
@@ -136,31 +142,36 @@ std::string monitors_text(const analysis::JavaMonitors& result, std::size_t top)
   for (std::size_t i = 0; i < columns; ++i) headings.push_back(">" + result.columns[i]);
   headings.insert(headings.end(), {"MONITOR", "FROM"});
   Table table(headings);
-  std::vector<JavaMonitor> shown = result.monitors;
-  std::ranges::stable_partition(shown,
-                                [](const JavaMonitor& monitor) { return monitor.kind != LockClass::kLow; });
-  shown.resize(std::min(shown.size(), top));
+  const std::vector<JavaMonitor> shown = contended_first(result.monitors, top);
+  std::string details;
   for (const JavaMonitor& monitor : shown) {
     std::vector<std::string> cells{name_of(monitor.kind)};
     for (std::size_t i = 0; i < columns; ++i) cells.push_back(format_number(monitor.values[i]));
     cells.insert(cells.end(), {monitor.name == monitor.origin ? "-" : monitor.name, monitor.origin});
     table.add(cells);
+    if (!monitor.by_own_counts) continue;
+    details += "\n" + wrapped(fmt::format("{}: ", name_of(monitor.kind)),
+                              monitor.name == monitor.origin ? monitor.name
+                                                             : monitor.name + ", in " + monitor.origin);
+    for (const std::string& sentence : monitor.evidence) details += wrapped("  ", sentence);
   }
   std::string text = table.text();
   if (shown.size() < result.monitors.size())
     text += fmt::format("and {} more; --top shows them\n", result.monitors.size() - shown.size());
-  text += remedies_text(result.monitors);
+  text += details + remedies_text(result.monitors);
   if (result.clustering)
     return text +
-           "\nThe classes compare these monitors with one another, so the data has to hold all three "
+           "\nThe clusters compare these monitors with one another, so the data has to hold all three "
            "kinds.\n";
   return text + "\n" +
          wrapped("No fit: ", result.no_fit + ". Give the reports of more runs, under different loads.");
 }
 
-Json monitors_json(const analysis::JavaMonitors& result) {
-  Json json = {{"locks", Json::array()}};
-  for (const JavaMonitor& monitor : result.monitors) {
+Json monitors_json(const analysis::JavaMonitors& result, std::size_t top) {
+  const std::vector<JavaMonitor> shown =
+      top < result.monitors.size() ? contended_first(result.monitors, top) : result.monitors;
+  Json json = {{"locks", Json::array()}, {"left_out", result.monitors.size() - shown.size()}};
+  for (const JavaMonitor& monitor : shown) {
     Json& entry = json["locks"].emplace_back(class_json(monitor));
     entry["origin"] = monitor.origin;
     for (std::size_t i = 0; i < result.columns.size(); ++i)

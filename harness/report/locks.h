@@ -15,7 +15,7 @@ Json locks_json(const analysis::LockAnalysis& result);
 
 // The contended ones first.
 std::string monitors_text(const analysis::JavaMonitors& result, std::size_t top);
-Json monitors_json(const analysis::JavaMonitors& result);
+Json monitors_json(const analysis::JavaMonitors& result, std::size_t top);
 
 // A fit, whether of the generator's points or of Java monitors.
 struct LockFit {
