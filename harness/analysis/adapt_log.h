@@ -18,11 +18,11 @@ inline constexpr const char* kAdaptLogName = "decisions.jsonl.zst";
 
 // How the controller decides.
 struct AdaptRules {
-  double beta = 0.3;  // score = beta * anomaly + (1 - beta) * score
-  double on = 0.6;    // Tracing goes on above this score,
-  double off = 0.3;   // and off again below this one.
+  double beta = 0.25;  // score = beta * anomaly + (1 - beta) * score
+  double on = 0.6;     // Tracing goes on above this score,
+  double off = 0.35;   // and off again below this one.
   double confidence = 0.99;
-  double min_change = 0.4;         // Neither the interval nor the drift test flags a smaller relative change.
+  double min_change = 0.5;         // Neither the interval nor the drift test flags a smaller relative change.
   std::int64_t stale_after = 240;  // Periods.
   bool both_ways = false;          // A faster reading is an anomaly too.
   bool published = false;          // Every reading updates the model, and nothing tests for drift.
