@@ -3,9 +3,11 @@
 #include <absl/strings/str_join.h>
 #include <unistd.h>
 
+#include "agent/adapter.h"
 #include "agent/changes.h"
 #include "agent/kernel_log.h"
 #include "agent/pen.h"
+#include "analysis/adapt_summary.h"
 #include "base/files.h"
 #include "base/json.h"
 #include "record/workload.h"
@@ -27,10 +29,12 @@ class Laps {
   Json steps_;
 };
 
-std::optional<std::string> unmet_need(const Post& post, const record::Job& job, Changes& changes) {
+std::optional<std::string> unmet_need(Post& post, const record::Job& job, Changes& changes) {
   if (const long cpus = sysconf(_SC_NPROCESSORS_ONLN); cpus < job.min_cpus) {
     return fmt::format("needs {} CPUs, and the machine has {}", job.min_cpus, cpus);
   }
+  if (!job.adaptation_json.empty() && post.tracers().abilities().lttng_tracepoints.empty())
+    return "needs LTTng's kernel tracer";
   for (const std::string& program : job.programs) {
     if (!find_program(program)) return fmt::format("needs the program {}", program);
   }
@@ -48,6 +52,9 @@ Json induce(Post& post, const record::Job& job, const Pen& pen, Changes& changes
   if (job.small_buffers) settings.buffers = {.lttng_subbuffers = 2, .lttng_subbuffer_kb = 4, .perf_kb = 4};
   laps.end("modules");
   const auto recorder = job.plan == record::Plan() ? nullptr : post.arm(job.plan, settings, folder.path());
+  std::optional<Adapter> adapter;
+  if (recorder && !job.adaptation_json.empty())
+    adapter.emplace(post, job.adaptation_json, 0, folder.path() / analysis::kAdaptiveFolder, nullptr);
   laps.end("arm");
   const ScratchDir work_folder(kScratchParent);
   Launch launch{.argv = {companion("work")},
@@ -57,6 +64,7 @@ Json induce(Post& post, const record::Job& job, const Pen& pen, Changes& changes
   add_preload(launch.environment);
   const auto open_window = [&] {
     laps.end("set_up");
+    const std::scoped_lock lock(post.tracer_lock());
     if (recorder) recorder->start();
     laps.end("start");
     post.channel().send({{"window", "open"}});
@@ -64,6 +72,8 @@ Json induce(Post& post, const record::Job& job, const Pen& pen, Changes& changes
   const auto close_window = [&] {
     post.channel().send({{"window", "closed"}});
     laps.end("window");
+    if (adapter) adapter->stop();
+    const std::scoped_lock lock(post.tracer_lock());
     if (recorder) recorder->stop();
     laps.end("stop");
   };
@@ -74,6 +84,7 @@ Json induce(Post& post, const record::Job& job, const Pen& pen, Changes& changes
                                       .on_done = close_window,
                                       .cancel_fd = post.channel().stream().fd()});
   if (result.contains("skip") || !recorder) return result;
+  if (adapter) adapter->finish();
   pen.clear();
   laps.end("tear_down");
   result["recording"] = recorder->finish();

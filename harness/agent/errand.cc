@@ -5,9 +5,11 @@
 #include <array>
 #include <csignal>
 
+#include "agent/adapter.h"
 #include "agent/changes.h"
 #include "base/files.h"
 #include "base/json.h"
+#include "base/text.h"
 
 namespace patlab::agent {
 namespace fs = std::filesystem;
@@ -55,17 +57,19 @@ class Program {
   std::optional<Process> process_;
 };
 
-// Returns false if the duration ran out first.
-bool wait_for_end(Post& post, const record::Errand& errand, int end_fd, Program* program) {
-  const Deadline deadline = errand.duration > 0 ? Deadline(errand.duration) : Deadline::never();
-  const std::array fds = {end_fd, post.channel().stream().fd()};
-  if (post.channel().stream().has_buffered()) return true;
-  if (post.place() != Post::Place::kGuest) return wait_readable(fds, deadline).has_value();
-  while (!wait_readable(fds, Deadline(std::min(deadline.left(), kSecond)))) {
-    if (deadline.left() == 0) return false;
+enum class End { kStopped, kByItself, kTimedOut };
+
+// A message from patlab stops the wait, and so does `trouble_fd`.
+End wait_for_end(Post& post, const Deadline& deadline, int end_fd, int trouble_fd, Program* program) {
+  const std::array fds = {post.channel().stream().fd(), trouble_fd, end_fd};
+  if (post.channel().stream().has_buffered()) return End::kStopped;
+  const Nanos slice = post.place() == Post::Place::kGuest ? kSecond : deadline.left();
+  while (true) {
+    if (const auto ready = wait_readable(fds, Deadline(std::min(deadline.left(), slice))))
+      return *ready == fds.size() - 1 ? End::kByItself : End::kStopped;
+    if (deadline.left() == 0) return End::kTimedOut;
     if (program != nullptr) program->relay_output();
   }
-  return true;
 }
 
 }  // namespace
@@ -80,34 +84,47 @@ Json run_errand(Post& post, const record::Errand& errand, const fs::path& folder
   if (errand.pid != 0 && !attached) fail_errno("process {}", errand.pid);
 
   std::optional<ScratchDir> scratch;
+  const bool writes = errand.plan || !errand.adaptation_json.empty();
+  const fs::path output = writes && folder.empty() ? scratch.emplace(kScratchParent).path() : folder;
   std::unique_ptr<record::Recorder> recorder;
   if (errand.plan) {
     record::Settings settings = post.settings();
     settings.ring = errand.snapshot;
-    recorder =
-        post.arm(*errand.plan, settings, folder.empty() ? scratch.emplace(kScratchParent).path() : folder);
+    recorder = post.arm(*errand.plan, settings, output);
     recorder->start();
   }
+  std::optional<Adapter> adapter;
+  if (!errand.adaptation_json.empty()) {
+    adapter.emplace(post, errand.adaptation_json, errand.pid, output, [&](const std::string& news) {
+      post.channel().send({{"output", 2}}, fmt::format("patlab: {}\n", printable(news)));
+    });
+  }
   post.channel().send({{"window", "open"}});
+  const Deadline deadline = errand.duration > 0 ? Deadline(errand.duration) : Deadline::never();
   std::optional<Program> program;
-  if (!errand.argv.empty()) program.emplace(post, errand);
-  const bool in_time = wait_for_end(post, errand, program ? program->process().end_fd() : attached.get(),
-                                    program ? &*program : nullptr);
+  End end = End::kByItself;
+  for (std::int64_t run = 0; run < (adapter ? adapter->runs() : 1) && end == End::kByItself; ++run) {
+    if (program) program->relay_output();
+    if (!errand.argv.empty()) program.emplace(post, errand);
+    end = wait_for_end(post, deadline, program ? program->process().end_fd() : attached.get(),
+                       adapter ? adapter->trouble_fd() : -1, program ? &*program : nullptr);
+  }
   post.channel().send({{"window", "closed"}});
   if (recorder) recorder->stop();
+  if (adapter) adapter->stop();
 
-  Json result = {{"status", 0}, {"pid", errand.pid}, {"timed_out", !in_time}};
+  Json result = {{"status", 0}, {"pid", errand.pid}, {"timed_out", end == End::kTimedOut}};
   if (program) {
     program->process().stop(SIGTERM, kGrace);
     program->relay_output();
     result["status"] = program->process().wait(Deadline(kGrace)).shell_status();
     result["pid"] = program->process().pid();
   }
-  if (recorder) {
-    result["recording"] = recorder->finish();
-    if (scratch) post.channel().send_files(scratch->path());
-    post.send_kernel_symbols();
-  }
+  if (recorder) result["recording"] = recorder->finish();
+  const std::vector<std::string> captures = adapter ? adapter->finish() : std::vector<std::string>();
+  result["captures"] = captures;
+  if (scratch) post.channel().send_files(scratch->path());
+  if (recorder || !captures.empty()) post.send_kernel_symbols();
   return result;
 }
 

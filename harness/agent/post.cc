@@ -71,12 +71,17 @@ record::Settings Post::settings() const {
   return {.prepare = become_urgent};
 }
 
+record::Tracers& Post::tracers() {
+  if (!tracers_) tracers_.emplace(settings());
+  return *tracers_;
+}
+
 std::unique_ptr<record::Recorder> Post::arm(const record::Plan& plan, const record::Settings& settings,
                                             const fs::path& folder) {
-  if (!tracers_) tracers_.emplace(settings);
+  record::Tracers& started = tracers();
   std::optional<ShortKernelSymbols> shortcut;
   if (place_ == Place::kGuest) shortcut.emplace();
-  return std::make_unique<record::Recorder>(*tracers_, plan, settings, folder);
+  return std::make_unique<record::Recorder>(started, plan, settings, folder);
 }
 
 void Post::send_kernel_symbols() {

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <set>
 #include <string>
@@ -28,6 +29,10 @@ class Post {
   const std::filesystem::path& module_dir() const { return module_dir_; }
   record::Settings settings() const;
 
+  record::Tracers& tracers();
+  // LTTng's library has one connection, so threads that may use it at once take turns.
+  std::mutex& tracer_lock() { return tracer_lock_; }
+
   // A recording that is ready to start.
   std::unique_ptr<record::Recorder> arm(const record::Plan& plan, const record::Settings& settings,
                                         const std::filesystem::path& folder);
@@ -40,6 +45,7 @@ class Post {
   record::Channel channel_;
   std::filesystem::path module_dir_;
   std::optional<record::Tracers> tracers_;  // Started when first needed.
+  std::mutex tracer_lock_;
   std::set<std::string> symbols_sent_;
 };
 

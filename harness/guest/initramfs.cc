@@ -45,13 +45,16 @@ struct ArchiveWriting : LateLibrary {
 std::string init_script() {
   return fmt::format(R"(#!/busybox sh
 set -e
-/busybox mkdir -p /dev /proc /system /layer /new
+/busybox mkdir -p /dev /proc /run /new
 /busybox mount -t proc proc /proc
 /busybox mount -t devtmpfs dev /dev
 for driver in {0}; do insmod /$driver.ko; done
-mount -t ext4 -o ro /dev/vda /system
-mount -t ext4 -o noatime,noinit_itable /dev/vdb /layer
-mount -t overlay -o noatime,lowerdir=/system,upperdir=/layer/upper,workdir=/layer/work root /new
+# The layers stay in reach, since LTTng cannot put a probe into a file through the overlay.
+mount -t tmpfs run /run
+mkdir /run/system /run/layer
+mount -t ext4 -o ro /dev/vda /run/system
+mount -t ext4 -o noatime,noinit_itable /dev/vdb /run/layer
+mount -t overlay -o noatime,lowerdir=/run/system,upperdir=/run/layer/upper,workdir=/run/layer/work root /new
 mkdir /dev/shm /dev/pts
 ln -s /proc/self/fd /dev/fd
 ln -s fd/0 /dev/stdin
@@ -59,7 +62,7 @@ ln -s fd/1 /dev/stdout
 ln -s fd/2 /dev/stderr
 mount -t tmpfs -o size=90% shm /dev/shm
 mount -t devpts pts /dev/pts
-mount -t tmpfs run /new/run
+mount -o move /run /new/run
 mount -t sysfs sys /new/sys
 mount -t cgroup2 cgroup /new/sys/fs/cgroup
 mount -t tracefs trace /new/sys/kernel/tracing

@@ -36,6 +36,12 @@ Json Site::ask(const Json& request, Link::Exchange exchange) {
     write_file(exchange.folder / "recording.json", json_document(recording));
     record::collect_binaries(exchange.folder, roots(), accelerator().has_value());
   }
+  // The captures of an adaptive run are recordings that share its symbols.
+  for (const std::string capture : result.value("captures", Json::array())) {
+    const fs::path recording = exchange.folder / fs::path(capture).filename() / "during";
+    fs::create_directory_symlink("../../symbols", recording / "symbols");
+    record::collect_binaries(recording, roots(), accelerator().has_value());
+  }
   return result;
 }
 

@@ -7,6 +7,7 @@
 #include "base/span_json.h"
 #include "base/stored.h"
 #include "detect/diagnosis_json.h"
+#include "loop/adapt.h"
 #include "record/counters.h"
 
 namespace patlab::loop {
@@ -78,6 +79,7 @@ record::Job Runner::job_for(const std::vector<judge::Case>& cases, std::uint64_t
   }
   if (!with.empty()) job.with_json = with.dump();
   job.plan = record::Plan(probes);
+  job.adaptation_json = adaptation_for(first);
   return job;
 }
 

@@ -14,16 +14,6 @@ bool is_syscall(const Plan::Tracepoint& tracepoint) {
   return tracepoint.name.find("syscalls:") != std::string::npos;
 }
 
-// Both tracers name a call after the kernel's function, which for these is not its name in the table of
-// calls.
-std::string traced_name(const std::string& call) {
-  static const std::map<std::string, std::string> kRenamed{{"fstat", "newfstat"},      {"lstat", "newlstat"},
-                                                           {"sendfile", "sendfile64"}, {"stat", "newstat"},
-                                                           {"umount2", "umount"},      {"uname", "newuname"}};
-  const auto renamed = kRenamed.find(call);
-  return renamed != kRenamed.end() ? renamed->second : call;
-}
-
 std::string syscall_event(const char* edge, const std::string& call) {
   return call == "*" ? fmt::format("raw_syscalls:sys_{}", edge)
                      : fmt::format("syscalls:sys_{}_{}", edge, traced_name(call));
@@ -49,6 +39,14 @@ const char* call_graph_of(const Plan::Tracepoint& tracepoint) {
 }
 
 }  // namespace
+
+std::string traced_name(const std::string& call) {
+  static const std::map<std::string, std::string> kRenamed{{"fstat", "newfstat"},      {"lstat", "newlstat"},
+                                                           {"sendfile", "sendfile64"}, {"stat", "newstat"},
+                                                           {"umount2", "umount"},      {"uname", "newuname"}};
+  const auto renamed = kRenamed.find(call);
+  return renamed != kRenamed.end() ? renamed->second : call;
+}
 
 Division divide(const Plan& plan, const Abilities& abilities) {
   Division division;

@@ -36,6 +36,10 @@ struct Division {
 // marker.
 Division divide(const Plan& plan, const Abilities& abilities);
 
+// Both tracers name a call after the kernel's function, which for these is not its name in the table of
+// calls.
+std::string traced_name(const std::string& call);
+
 // A marker is a call of setitimer() that arms nothing: both tracers see it, and programs hardly use its
 // event. Its interval_sec is kMarkerTag and its interval's microseconds are its number.
 inline constexpr const char* kMarkerTracepoint = "timer:itimer_state";

@@ -16,7 +16,8 @@ void to_json(Json& json, const Job& job) {
           {"plan", job.plan},
           {"deadline_ns", job.deadline},
           {"with", job.with_json},
-          {"small_buffers", job.small_buffers}};
+          {"small_buffers", job.small_buffers},
+          {"adaptation", job.adaptation_json}};
 }
 
 void from_json(const Json& json, Job& job) {
@@ -32,12 +33,20 @@ void from_json(const Json& json, Job& job) {
   json.at("deadline_ns").get_to(job.deadline);
   json.at("with").get_to(job.with_json);
   json.at("small_buffers").get_to(job.small_buffers);
+  json.at("adaptation").get_to(job.adaptation_json);
 }
 
 void to_json(Json& json, const Errand& errand) {
-  json = {{"argv", errand.argv},       {"directory", errand.directory}, {"environment", errand.environment},
-          {"modules", errand.modules}, {"preload", errand.preload},     {"snapshot", errand.snapshot},
-          {"pid", errand.pid},         {"output_fd", errand.output_fd}, {"duration_ns", errand.duration}};
+  json = {{"argv", errand.argv},
+          {"directory", errand.directory},
+          {"environment", errand.environment},
+          {"modules", errand.modules},
+          {"preload", errand.preload},
+          {"snapshot", errand.snapshot},
+          {"pid", errand.pid},
+          {"output_fd", errand.output_fd},
+          {"duration_ns", errand.duration},
+          {"adaptation", errand.adaptation_json}};
   if (errand.plan) json["plan"] = *errand.plan;
 }
 
@@ -51,6 +60,7 @@ void from_json(const Json& json, Errand& errand) {
   json.at("pid").get_to(errand.pid);
   json.at("output_fd").get_to(errand.output_fd);
   json.at("duration_ns").get_to(errand.duration);
+  json.at("adaptation").get_to(errand.adaptation_json);
   if (json.contains("plan")) errand.plan = json.at("plan").get<Plan>();
 }
 

@@ -25,6 +25,7 @@ struct Job {
   Nanos deadline = 60 * kSecond;  // For the workload, from its start to its end.
   std::string with_json;          // The workload's "with": an array of what to run beside it, or empty.
   bool small_buffers = false;     // So small that a busy case loses events.
+  std::string adaptation_json;    // An Adaptation to run beside the recording, or empty.
 };
 
 // One attempt at a job.
@@ -50,7 +51,8 @@ struct Errand {
   bool snapshot = false;
   int output_fd = 1;  // Which of patlab's descriptors gets the program's standard output.
   std::int64_t pid = 0;
-  Nanos duration = 0;  // 0 for no limit. A program that outlasts it is ended.
+  Nanos duration = 0;           // 0 for no limit. A program that outlasts it is ended.
+  std::string adaptation_json;  // An Adaptation to run in place of a recording, or empty.
 };
 
 void to_json(Json& json, const Job& job);

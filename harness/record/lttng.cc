@@ -1,13 +1,17 @@
 #include "record/lttng.h"
 
+#include <absl/strings/ascii.h>
 #include <lttng/lttng.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <csignal>
 #include <cstdlib>
 #include <memory>
 
 #include "base/error.h"
+#include "record/overlay.h"
 
 namespace patlab::record {
 namespace {
@@ -63,6 +67,24 @@ class Domain {
   lttng_domain domain_;
   std::unique_ptr<lttng_handle, void (*)(lttng_handle*)> handle_;
 };
+
+using EventPointer = std::unique_ptr<lttng_event, void (*)(lttng_event*)>;
+
+EventPointer describe(const LttngEvent& wanted) {
+  // A function's events are named after its symbol, with room for "_entry".
+  constexpr std::size_t kLongestName = 200;
+  constexpr std::array kTypes{LTTNG_EVENT_TRACEPOINT, LTTNG_EVENT_SYSCALL, LTTNG_EVENT_FUNCTION,
+                              LTTNG_EVENT_USERSPACE_PROBE};
+  EventPointer event(lttng_event_create(), lttng_event_destroy);
+  if (!event) throw std::bad_alloc();
+  event->type = kTypes[static_cast<int>(wanted.kind)];
+  event->loglevel = -1;
+  std::string name = wanted.name.substr(0, kLongestName);
+  std::ranges::replace_if(name, [](char c) { return !absl::ascii_isalnum(c); }, '_');
+  set_name(event->name, wanted.kind >= LttngEvent::Kind::kKernelFunction ? "probe_" + name : name);
+  if (wanted.kind == LttngEvent::Kind::kKernelFunction) set_name(event->attr.probe.symbol_name, wanted.name);
+  return event;
+}
 
 }  // namespace
 
@@ -126,9 +148,50 @@ void LttngSession::enable_kernel(const Division& division, const Buffers& buffer
   kernel.add_channel(buffers, ring_);
   for (const std::string& name : division.lttng_tracepoints) {
     require(kernel.enable(LTTNG_EVENT_TRACEPOINT, name), "enable " + name);
+    fixed_.insert({LttngEvent::Kind::kTracepoint, name});
   }
   // A call that this architecture lacks is refused, and left out.
-  for (const std::string& name : division.lttng_syscalls) kernel.enable(LTTNG_EVENT_SYSCALL, name);
+  for (const std::string& name : division.lttng_syscalls) {
+    kernel.enable(LTTNG_EVENT_SYSCALL, name);
+    fixed_.insert({LttngEvent::Kind::kSyscall, name});
+  }
+}
+
+bool LttngSession::is_fixed(const LttngEvent& event) const {
+  return fixed_.contains(event) || fixed_.contains({event.kind, "*"});
+}
+
+void LttngSession::enable(const LttngEvent& wanted) {
+  if (is_fixed(wanted)) return;
+  const EventPointer event = describe(wanted);
+  if (wanted.kind == LttngEvent::Kind::kUserFunction) {
+    // The daemon looks the symbol up in the file as it is now, so another build does no harm.
+    auto* lookup = lttng_userspace_probe_location_lookup_method_function_elf_create();
+    auto* place = lttng_userspace_probe_location_function_create(beneath_overlay(wanted.binary).c_str(),
+                                                                 wanted.name.c_str(), lookup);
+    if (place == nullptr) {
+      lttng_userspace_probe_location_lookup_method_destroy(lookup);
+      fail("{} cannot be read", wanted.binary);
+    }
+    require(lttng_event_set_userspace_probe_location(event.get(), place), "place it");
+  }
+  require(lttng_enable_event(Domain(name_.text.c_str(), LTTNG_DOMAIN_KERNEL).handle(), event.get(),
+                             kLttngChannel),
+          "enable it");
+}
+
+void LttngSession::disable(const LttngEvent& wanted) {
+  if (is_fixed(wanted)) return;
+  const EventPointer event = describe(wanted);
+  // The daemon refuses to disable a user function's probe by its type.
+  if (wanted.kind == LttngEvent::Kind::kUserFunction) event->type = LTTNG_EVENT_ALL;
+  require(lttng_disable_event_ext(Domain(name_.text.c_str(), LTTNG_DOMAIN_KERNEL).handle(), event.get(),
+                                  kLttngChannel, nullptr),
+          "disable " + wanted.name);
+}
+
+void LttngSession::save_ring() {
+  require(lttng_snapshot_record(name_.text.c_str(), nullptr, 0), "save its buffers");
 }
 
 void LttngSession::enable_user(const Division& division, const Buffers& buffers) {
@@ -152,7 +215,7 @@ void LttngSession::stop() {
 }
 
 void LttngSession::finish(LttngDaemon& daemon, const Deadline& deadline) {
-  if (ring_) require(lttng_snapshot_record(name_.text.c_str(), nullptr, 0), "save its buffers");
+  if (ring_) save_ring();
   // The library's own wait looks only five times a second.
   while (const int pending = lttng_data_pending(name_.text.c_str())) {
     require(pending, "flush");

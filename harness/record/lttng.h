@@ -35,6 +35,17 @@ class LttngDaemon {
   bool running_ = false;
 };
 
+// A kernel event that can be switched while a session records.
+struct LttngEvent {
+  enum class Kind { kTracepoint, kSyscall, kKernelFunction, kUserFunction };
+
+  Kind kind = Kind::kTracepoint;
+  std::string name;    // A function's is its symbol.
+  std::string binary;  // Of a user function.
+
+  auto operator<=>(const LttngEvent&) const = default;
+};
+
 // A recording session under a name of its own. No other session is ever touched.
 class LttngSession {
  public:
@@ -45,6 +56,13 @@ class LttngSession {
   void start();
   void stop();
 
+  // Throws if LTTng refuses. What the session was made with stays on.
+  void enable(const LttngEvent& event);
+  void disable(const LttngEvent& event);
+
+  // Copies what a ring holds to a new folder below the session's, and goes on recording.
+  void save_ring();
+
   // Returns once everything is in the folder.
   void finish(LttngDaemon& daemon, const Deadline& deadline);
 
@@ -54,11 +72,13 @@ class LttngSession {
     ~Name();
   };
 
+  bool is_fixed(const LttngEvent& event) const;
   void enable_kernel(const Division& division, const Buffers& buffers);
   void enable_user(const Division& division, const Buffers& buffers);
 
   Name name_;
   bool ring_;
+  std::set<LttngEvent> fixed_;
 };
 
 }  // namespace patlab::record

@@ -35,6 +35,9 @@ class Recorder {
   void start();
   void stop();
 
+  // Null if LTTng records none of it.
+  LttngSession* lttng() { return lttng_ ? &*lttng_ : nullptr; }
+
   // Waits for the files. Returns what recording.json says of the tracers and the window.
   Json finish();
 
