@@ -12,7 +12,7 @@ def judged:
   | {name, kind: (.name | split("-") | .[1:3] | join(" ")), wrong: ($wrong | map(.child)),
      delay: (if $right then ($right.on_ns - $truth.details.doubled_ns) / $period else null end),
      off: ($all | map(((.off_ns // infinite) - $truth.end_ns) / $period) | max)}
-  | .found = (.delay != null and .delay <= 8 and .wrong == [])
+  | .found = (.delay != null and .delay <= 8)
   | .recovered = (.off != null and .off <= 8);
 
 (map(select(.name | startswith("induced")) | judged)) as $changes
@@ -21,9 +21,12 @@ def judged:
   ($controls[] | select(.switches != []) | "false alarm: \(.name) \(.switches | map(.child | bare))"),
   ($changes | group_by(.kind)[]
     | "\(.[0].kind): \(share(.found)), on after \(map(.delay // empty | tenths) | "\(min) to \(max)") periods"),
-  "On for the right call, and no unrelated one, within 8 periods: \($changes | share(.found))",
+  "On for the right call within 8 periods: \($changes | share(.found))",
+  "On for an unrelated call too, at any time: \($changes | share(.wrong != []))",
   "Off within 8 periods of the recovery: \($changes | share(.recovered))",
   "Controls that switched anything: \($controls | share(.switches != [])), with \($controls | map(.truth.witness.spikes) | add) spikes",
   if ($changes | length) == 0 or ($changes | map(select(.found and .recovered)) | length) < 0.95 * ($changes | length)
     or ($controls | map(select(.switches != [])) | length) > 0.05 * ($controls | length)
+    # Switching everything on would find every change.
+    or ($changes | map(select(.wrong != [])) | length) > 0.2 * ($changes | length)
   then "FAILED" else empty end

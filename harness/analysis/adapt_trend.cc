@@ -12,6 +12,7 @@ constexpr std::int64_t kLongestBetweenFits = 160;
 constexpr std::size_t kHistory = 200;
 constexpr std::size_t kRecent = 20;
 constexpr std::ptrdiff_t kDriftWindow = 5;
+constexpr double kDriftDeviation = 0.6;  // Of the median of that many readings, over that of one.
 
 }  // namespace
 
@@ -41,10 +42,10 @@ std::optional<Trend::Interval> Trend::predict() const {
                   std::max(least_reach_, bound * std::max(next.deviation, deviation_floor(next.mean)))};
 }
 
-// Both this reading and most of the latest lie above the baseline's own interval.
+// Both this reading and most of the latest lie too far from the baseline for chance.
 bool Trend::drifts(double level) const {
   if (!baseline_ || std::ssize(recent_) < kDriftWindow) return false;
-  const double deviation = std::max(baseline_->spread, deviation_floor(baseline_->level));
+  const double deviation = std::max(kDriftDeviation * baseline_->spread, deviation_floor(baseline_->level));
   const auto beyond = [&, limit = std::max(least_reach_, z_ * deviation)](double other) {
     const double change = level > baseline_->level ? other - baseline_->level : baseline_->level - other;
     return change > limit;
