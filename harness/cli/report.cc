@@ -154,10 +154,13 @@ class Report final : public Command {
     return trace_page(&run, input_.open({run.trace}), input_.narrows_events() ? std::nullopt : twin);
   }
 
-  std::optional<report::Observed> observe_control(const std::optional<report::Run>& twin) const {
+  std::optional<report::Observed> observe_control(const report::Observed& first,
+                                                  const std::optional<report::Run>& twin) const {
     const detect::Settings settings = thresholds_.settings();
-    if (control_.empty()) return twin ? std::optional(report::observe(*twin, settings)) : std::nullopt;
-    if (report::is_run_folder(control_)) return report::observe(report::read_run(control_), settings);
+    if (control_.empty())
+      return twin ? std::optional(report::observe_beside(first, *twin, settings)) : std::nullopt;
+    if (report::is_run_folder(control_))
+      return report::observe_beside(first, report::read_run(control_), settings);
     report::Observed observed =
         report::observe(TraceInput{.symbol_dirs = input_.symbol_dirs}.open({control_}), settings);
     observed.label = "Control";
@@ -169,7 +172,7 @@ class Report final : public Command {
     const detect::Settings settings = thresholds_.settings();
     report::Observed observed =
         run != nullptr ? report::observe(*run, trace, settings) : report::observe(trace, settings);
-    const std::optional<report::Observed> control = observe_control(twin);
+    const std::optional<report::Observed> control = observe_control(observed, twin);
     if (control && run == nullptr) observed.label = "Trace";
     print_warnings(observed.diagnosis.warnings);
     std::vector<Json> analyses;

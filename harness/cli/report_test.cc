@@ -71,6 +71,28 @@ TEST_F(ReportCommand, ARunFindsItsOwnTwinAndNoOther) {
               AllOf(HasSubstr(">Trace<"), HasSubstr(">Control<")));
 }
 
+TEST_F(ReportCommand, CountersAreThoseOfTheCulpritsProcess) {
+  const auto process = [&](const char* pid, const std::string& counts) {
+    write_file(at("counters") / (std::string("cachegrind.out.") + pid),
+               "cmd: app\nevents: Ir Bc Bcm\nfl=???\nfn=???\n0 " + counts + "\nsummary: " + counts + "\n");
+  };
+  fs::create_directory(at("counters"));
+  process("10", "900000000 100000000 1230000");
+  process("11", "456000000 100000000 43200000");
+  process("12", "800000000 100000000 1230000");
+  EXPECT_THAT(svg({at("counters")}), AllOf(HasSubstr(">process app (11)<"), HasSubstr(">43.2<"),
+                                           HasSubstr(">456<"), Not(HasSubstr(">1.23<"))));
+}
+
+TEST_F(ReportCommand, AChecksCasesAreDrawnWithItsThresholds) {
+  fs::create_directories(at("check/priority-inversion"));
+  const Output deaf = testing::run_patlab({"run", "priority-inversion", "--replay", "--variant", "induced",
+                                           "--set", "priority-inversion.min_lost_ms=9000", "--json", "--out",
+                                           at("check/priority-inversion/induced")});
+  write_file(at("check/check.json"), deaf.out);
+  EXPECT_THAT(svg({at("check")}), HasSubstr("No finding of priority-inversion"));
+}
+
 TEST_F(ReportCommand, ListsItsPicturesAndPicksOne) {
   const fs::path trace = unpack("priority-inversion-induced", "run") / "trace";
   const std::string victim = read_json(at("run/truth.json"))["victims"][0]["tid"].dump();

@@ -79,6 +79,17 @@ TEST(Run, AReplayIsOfTheSettingsThatWereAskedFor) {
   EXPECT_THAT(missing.err, HasSubstr("burst_ms 15, 35, 50, 75, and not 16"));
 }
 
+// The corpus has these on different seeds, and so with other names and another onset.
+TEST(Run, AReplayedSettingHasItsControlBesideIt) {
+  const Output story = run_process({.argv = {resource_dir() / "../../bin/patlab", "run", "priority-inversion",
+                                             "--replay", "--set", "burst_ms=75"},
+                                    .environment = {{"LC_ALL", "C"}, {"COLUMNS", "80"}}},
+                                   60 * kSecond);
+  // The first lock wait begins with the finding, a fifth of the way into both lanes.
+  for (const std::string side : {"Induced", "Control"})
+    EXPECT_THAT(story.out, ContainsRegex("\n" + side + " +victim task-[0-9]+ real-time 30 +[^L ]{7,9}L"));
+}
+
 TEST(Run, AReplayIsDiagnosedAnew) {
   const Output deaf =
       run_patlab({"run", "priority-inversion", "--replay", "--set", "priority-inversion.min_lost_ms=9000"});

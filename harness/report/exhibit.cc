@@ -7,7 +7,8 @@ namespace patlab::report {
 
 Exhibit::Exhibit(const std::vector<loop::CaseResult>& runs, const detect::Settings& settings)
     : run_(read_run(runs.front().folder)), observed_(observe(run_, settings)) {
-  if (runs.size() > 1 && runs.back().diagnosis) twin_ = observe(read_run(runs.back().folder), settings);
+  if (runs.size() > 1 && runs.back().diagnosis)
+    twin_ = observe_beside(observed_, read_run(runs.back().folder), settings);
 }
 
 Json Exhibit::picture() const {

@@ -27,38 +27,66 @@ double total_of(const Track& track, const Scene& scene, std::size_t side) {
   return total;
 }
 
-std::string function_name(const Party& party) {
-  return party.kind == Party::Kind::kFunction ? party.name : "(no name)";
+std::string culprit_name(const Party& culprit) {
+  return culprit.kind == Party::Kind::kFunction ? culprit.name : describe(culprit);
 }
 
 struct Counts {
   double count = 0, per = 0;
 };
 
-// From the first table that has the counters: others are further runs of the same work.
-std::map<std::string, Counts> counts_of(const analysis::Survey& survey, const ChartRecipe& recipe,
-                                        bool& simulated) {
+// By function. A culprit that is a thread or a process has an entry too; the twin's is found by its name.
+std::map<std::string, Counts> counts_in(const trace::CounterTable& table, const Scene& scene,
+                                        std::size_t side, const ChartRecipe& recipe) {
   std::map<std::string, Counts> counts;
-  const auto table = std::ranges::find_if(survey.counters, [&](const trace::CounterTable& each) {
-    return each.counted[recipe.count] && each.counted[recipe.per.value_or(recipe.count)];
-  });
-  if (table == survey.counters.end()) return counts;
-  simulated = simulated || table->simulated;
-  for (const trace::CounterTable::Row& row : table->rows) {
-    Counts& sum = counts[function_name(row.party)];
-    sum.count += row.counts[recipe.count];
-    sum.per += row.counts[recipe.per.value_or(recipe.count)];
+  for (const trace::CounterTable::Row& row : table.rows) {
+    const auto add_to = [&](const std::string& name) {
+      counts[name].count += row.counts[recipe.count];
+      counts[name].per += row.counts[recipe.per.value_or(recipe.count)];
+    };
+    const auto owner = std::ranges::find_if(scene.finding.culprits, [&](const Party& culprit) {
+      const auto is = [&](const Party& party) {
+        return side == 0 ? party == culprit : party.kind == culprit.kind && party.comm == culprit.comm;
+      };
+      return culprit.kind != Party::Kind::kFunction && (is(row.party) || is(table.process));
+    });
+    const bool owned = owner != scene.finding.culprits.end();
+    if (owned) add_to(culprit_name(*owner));
+    if (row.party.kind == Party::Kind::kFunction) {
+      add_to(row.party.name);
+    } else if (!owned) {
+      add_to("(no name)");
+    }
   }
   return counts;
+}
+
+// A table is one process in one run of the work. This is from the culprits' table, or else from the busiest.
+std::map<std::string, Counts> counts_of(const Scene& scene, std::size_t side, const ChartRecipe& recipe,
+                                        bool& simulated) {
+  std::map<std::string, Counts> best;
+  std::pair most(-1.0, 0.0);
+  for (const trace::CounterTable& table : scene.sides[side].survey.counters) {
+    if (!table.counted[recipe.count] || !table.counted[recipe.per.value_or(recipe.count)]) continue;
+    simulated = simulated || table.simulated;
+    std::map<std::string, Counts> counts = counts_in(table, scene, side, recipe);
+    std::pair weight(0.0, 0.0);
+    for (const Party& culprit : scene.finding.culprits) weight.first += counts[culprit_name(culprit)].count;
+    for (const trace::CounterTable::Row& row : table.rows) weight.second += row.counts[trace::kInstructions];
+    if (weight <= most) continue;
+    most = weight;
+    best = std::move(counts);
+  }
+  return best;
 }
 
 // The culprits, then whoever ran the most instructions, so that all charts of a picture have the same rows.
 std::vector<std::string> main_functions(const Scene& scene) {
   std::vector<std::string> names;
   names.reserve(scene.finding.culprits.size());
-  for (const Party& culprit : scene.finding.culprits) names.push_back(function_name(culprit));
+  for (const Party& culprit : scene.finding.culprits) names.push_back(culprit_name(culprit));
   bool simulated = false;
-  const auto counts = counts_of(scene.sides.front().survey, {}, simulated);
+  const auto counts = counts_of(scene, 0, {}, simulated);
   std::vector<std::pair<std::string, Counts>> ranked(counts.begin(), counts.end());
   std::ranges::stable_sort(ranked, std::greater(), [](const auto& entry) { return entry.second.count; });
   for (const auto& [name, sum] : ranked) {
@@ -107,13 +135,13 @@ Json counters_chart(const Scene& scene, const ChartRecipe& recipe) {
   if (!recipe.key.empty() && !evidence.empty() && crossed == evidence.end()) return {};
   const std::vector<std::string> names = main_functions(scene);
   bool simulated = false;
-  if (names.empty() || counts_of(scene.sides.front().survey, recipe, simulated).empty()) return {};
+  if (names.empty() || counts_of(scene, 0, recipe, simulated).empty()) return {};
 
   Json chart{
       {"kind", "bars"}, {"label", recipe.label + (simulated ? ", simulated" : "")}, {"names", Json::array()}};
   for (const std::string& name : names) chart["names"].push_back(short_name(name));
-  for (const Scene::Side& side : scene.sides) {
-    auto counts = counts_of(side.survey, recipe, simulated);
+  for (std::size_t side = 0; side < scene.sides.size(); ++side) {
+    auto counts = counts_of(scene, side, recipe, simulated);
     Json& panel = chart["panels"].emplace_back(Json::object());
     for (const std::string& name : names) {
       const auto [count, per] = counts[name];

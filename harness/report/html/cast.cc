@@ -1,6 +1,8 @@
 #include "report/html/cast.h"
 
 #include <algorithm>
+#include <array>
+#include <string_view>
 
 #include "report/html/charts.h"
 
@@ -15,6 +17,8 @@ using enum Party::Kind;
 constexpr std::size_t kMostNamed = 4;
 // Of the victim's demand. Less is a main thread that only waits for the others.
 constexpr double kLeastPeerShare = 0.1;
+constexpr std::string_view kActorPrefix = "task-";
+constexpr std::array kParts{&judge::Truth::victims, &judge::Truth::culprits, &judge::Truth::accomplices};
 
 bool includes(const Party& party, const Thread& thread) {
   if (party.kind == kThread) return party.tid == thread.tid;
@@ -25,20 +29,51 @@ auto members(const Survey& survey, const Party& party) {
   return by_weight(survey.states, [&](const auto& track) { return includes(party, track.thread); });
 }
 
-std::vector<const Thread*> namesakes(const Survey& survey, const Thread& thread) {
+std::vector<const Thread*> namesakes(const Survey& survey, const std::string& name) {
   std::vector<const Thread*> found;
-  for (const auto* track :
-       by_weight(survey.states, [&](const auto& t) { return t.thread.comm() == thread.comm(); }))
+  for (const auto* track : by_weight(survey.states, [&](const auto& t) { return t.thread.comm() == name; }))
     found.push_back(&track->thread);
   return found;
 }
 
-std::optional<Party> counterpart(const Party& party, const Survey& own, const Survey& twin) {
+// The names of an inducer's threads that have no part in its truth, the busiest first.
+std::vector<std::string> extras(const Scene::Side& side) {
+  std::vector<std::string> names;
+  for (const auto* track : by_weight(side.survey.states, [](const auto&) { return true; })) {
+    const std::string name(track->thread.comm());
+    const auto has_part = [&](auto part) {
+      return std::ranges::count(side.run.planted->truth.*part, name, &Party::comm) > 0;
+    };
+    if (name.starts_with(kActorPrefix) && std::ranges::none_of(kParts, has_part) &&
+        std::ranges::count(names, name) == 0)
+      names.push_back(name);
+  }
+  return names;
+}
+
+// An inducer names its threads by the seed. Under another seed they are known by their parts.
+std::string name_in_twin(const std::string& name, const Scene::Side& own, const Scene::Side& twin) {
+  if (!own.run.planted || !twin.run.planted || own.run.seed == twin.run.seed ||
+      !name.starts_with(kActorPrefix))
+    return name;
+  for (const auto part : kParts) {
+    const std::vector<Party>&here = own.run.planted->truth.*part, &there = twin.run.planted->truth.*part;
+    const auto rank = static_cast<std::size_t>(std::ranges::find(here, name, &Party::comm) - here.begin());
+    if (rank < here.size()) return rank < there.size() ? there[rank].comm : "";
+  }
+  const std::vector<std::string> here = extras(own), there = extras(twin);
+  const auto rank = static_cast<std::size_t>(std::ranges::find(here, name) - here.begin());
+  return rank < there.size() ? there[rank] : "";
+}
+
+std::optional<Party> counterpart(const Party& party, const Scene::Side& own, const Scene::Side& twin) {
   if (party.kind != kThread && party.kind != kProcess) return party;
-  const auto tracks = members(own, party);
+  const auto tracks = members(own.survey, party);
   if (tracks.empty()) return std::nullopt;
   const Thread& thread = tracks.front()->thread;
-  const auto here = namesakes(own, thread), there = namesakes(twin, thread);
+  const std::string name(thread.comm());
+  const auto here = namesakes(own.survey, name),
+             there = namesakes(twin.survey, name_in_twin(name, own, twin));
   const auto rank = static_cast<std::size_t>(std::ranges::find(here, &thread) - here.begin());
   if (rank >= there.size()) return std::nullopt;
   if (party.kind == kThread) return there[rank]->party();
@@ -54,7 +89,7 @@ Role role_of(const Scene& scene, std::string part, const Party& party) {
   role.parties = {{party}};
   for (std::size_t side = 1; side < scene.sides.size(); ++side) {
     role.parties.emplace_back();
-    if (const auto other = counterpart(party, own, scene.sides[side].survey))
+    if (const auto other = counterpart(party, scene.sides.front(), scene.sides[side]))
       role.parties.back().push_back(*other);
   }
   return role;

@@ -121,19 +121,22 @@ void add_sweep(Page& page, const loop::CheckResult& check, const std::string& pa
   page.picture(std::move(picture));
 }
 
-void add_trace(Page& page, const CaseResult& result, std::size_t detail) {
+void add_trace(Page& page, const loop::CheckResult& check, const CaseResult& result, std::size_t detail) {
+  detect::Settings settings;
+  for (const std::string& assignment : check.settings) settings.set(assignment);
   const Run run = read_run(result.folder);
-  const Observed observed = observe(run);
+  const Observed observed = observe(run, settings);
   const std::optional<Run> control = find_control(result.folder);
-  const std::optional<Observed> twin = control ? std::optional(observe(*control)) : std::nullopt;
+  const std::optional<Observed> twin =
+      control ? std::optional(observe_beside(observed, *control, settings)) : std::nullopt;
   if (observed.diagnosis.findings.size() != result.diagnosis->findings.size())
-    page.paragraph(
-        "These are the findings with today's default thresholds. The verdict was given on others.");
+    page.paragraph("These are the findings of today's detectors. The verdict was given on others.");
   add_run_picture(page, run, observed, twin ? &*twin : nullptr, detail);
   add_findings(page, observed.diagnosis);
 }
 
-Page case_page(const CaseResult& result, const std::string& reproduce, std::size_t detail) {
+Page case_page(const loop::CheckResult& check, const CaseResult& result, const std::string& reproduce,
+               std::size_t detail) {
   Page page(page_id(result),
             fmt::format("{} {}: {}", result.judged.pattern, result.judged.label(), verdict_of(result)));
   page.paragraph(result.judgement.reason);
@@ -143,7 +146,7 @@ Page case_page(const CaseResult& result, const std::string& reproduce, std::size
     return page;
   }
   try {
-    add_trace(page, result, detail);
+    add_trace(page, check, result, detail);
   } catch (const Error& error) {
     page.paragraph(fmt::format("Its trace cannot be drawn: {}", error.what()));
   }
@@ -174,7 +177,7 @@ Document check_document(const Json& json, const fs::path& folder) {
   Document document{page};
   for (std::size_t i = 0; i < check.cases.size(); ++i) {
     const std::size_t detail = std::clamp(kCheckDetail / check.cases.size(), kLeastDetail, kFullDetail);
-    document.push_back(case_page(check.cases[i], json["cases"][i]["reproduce"], detail));
+    document.push_back(case_page(check, check.cases[i], json["cases"][i]["reproduce"], detail));
   }
   return document;
 }

@@ -65,8 +65,10 @@ bool is_run_folder(const fs::path& folder) {
 
 Run read_run(const fs::path& folder) {
   Run run{folder / "trace"};
-  read_stored(folder / "truth.json", judge::kRunFormat,
-              [&](const Json& json) { run.planted = judge::read_planted(json).front(); });
+  read_stored(folder / "truth.json", judge::kRunFormat, [&](const Json& json) {
+    run.planted = judge::read_planted(json).front();
+    run.seed = json.value("seed", run.seed);
+  });
   return run;
 }
 
@@ -99,6 +101,7 @@ std::optional<Run> unpack_control(const judge::Corpus& corpus, const judge::Case
 Observed observe(const Run& run, const trace::Trace& trace, const detect::Settings& settings) {
   Observed observed = observe(trace, settings);
   observed.planted = run.planted;
+  observed.seed = run.seed;
   observed.label = run.planted.what.variant == "near-miss" ? "near miss" : run.planted.what.variant;
   observed.label[0] = absl::ascii_toupper(observed.label[0]);
   // Twins have their onset at the same time after the window opens. What comes before is the tracers' start.
@@ -116,6 +119,15 @@ Observed observe(const Run& run, const trace::Trace& trace, const detect::Settin
 
 Observed observe(const Run& run, const detect::Settings& settings) {
   return observe(run, trace::Trace::open({run.trace}), settings);
+}
+
+Observed observe_beside(const Observed& first, const Run& twin, const detect::Settings& settings) {
+  Observed observed = observe(twin, settings);
+  if (!first.planted || first.seed == twin.seed) return observed;
+  const std::optional<Span> here = first.planted->truth.span, there = twin.planted.truth.span;
+  if (here && there && overlap(*here, first.window) > 0 && overlap(*there, observed.window) > 0)
+    observed.window.begin = there->begin - (here->begin - first.window.begin);
+  return observed;
 }
 
 }  // namespace patlab::report

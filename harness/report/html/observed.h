@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cmath>
+#include <cstdint>
 #include <deque>
 #include <filesystem>
 #include <optional>
@@ -20,6 +21,7 @@ struct Observed {
   std::deque<analysis::Survey> hosts;
   Span window;                            // Pictures show this, and count time from its beginning.
   std::optional<judge::Planted> planted;  // For a run.
+  std::uint64_t seed = 0;                 // A run's.
 
   // The first, if there is none of that name.
   const analysis::Survey& host(std::string_view name) const;
@@ -35,6 +37,7 @@ Observed observe_blindly(const trace::Trace& trace);
 struct Run {
   std::filesystem::path trace;
   judge::Planted planted;
+  std::uint64_t seed = 0;  // 0 if it is not known.
 
   std::string title() const { return planted.what.pattern + " " + planted.what.label(); }
 };
@@ -51,5 +54,7 @@ std::optional<Run> unpack_control(const judge::Corpus& corpus, const judge::Case
 // `trace` is the run's.
 Observed observe(const Run& run, const trace::Trace& trace, const detect::Settings& settings = {});
 Observed observe(const Run& run, const detect::Settings& settings = {});
+// If its seed is another, its window is moved so that the two onsets have the same place.
+Observed observe_beside(const Observed& first, const Run& twin, const detect::Settings& settings = {});
 
 }  // namespace patlab::report

@@ -107,7 +107,8 @@ function drawPicture(given, view = given.x?.view ?? given.x?.domain) {
   // A tall picture only lists its empty charts.
   const empty = picture.charts.filter((chart) => tall && kindOf(chart).empty?.(chart));
   const charts = picture.charts.filter((chart) => !empty.includes(chart));
-  const absent = empty.length ? `None in the trace: ${empty.map((chart) => chart.label).join("; ")}.` : "";
+  const absent =
+      empty.length ? `None, or not recorded: ${empty.map((chart) => chart.label).join("; ")}.` : "";
   const lost = sides.some((side) => side.losses) ? [{label: "events lost", tone: "grey", style: "band"}] : [];
 
   const titles = drawTitles(picture);
