@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 
 namespace patlab::loop::lab {
@@ -41,6 +42,16 @@ std::string take_number(std::string_view& text) {
   return number;
 }
 
+// What follows the 12000 of "12000.5 us", which is a measure and names nobody.
+bool is_unit(std::string_view text) {
+  constexpr std::array<std::string_view, 12> kUnits{"ns", "us",  "\u00b5s", "ms",  "s",  "bytes",
+                                                    "kb", "kib", "mb",      "mib", "hz", "%"};
+  if (text.starts_with('.') && !leading(text.substr(1), kDigits).empty())
+    text.remove_prefix(1 + leading(text.substr(1), kDigits).size());
+  text.remove_prefix(leading(text, " ").size());
+  return std::ranges::count(kUnits, text.substr(0, text.find_first_of(" ,.;:)"))) > 0;
+}
+
 }  // namespace
 
 Clues clues_in(std::string_view any_case) {
@@ -59,7 +70,7 @@ Clues clues_in(std::string_view any_case) {
         if (*offset != 0 && sort_of(number) == Sort::kData) number += fmt::format("+{:#x}", *offset);
         text = after;
       }
-      if (number.size() > 3) clues.insert(number);
+      if (number.size() > 3 && !is_unit(text)) clues.insert(number);
     } else {
       text.remove_prefix(1);
     }

@@ -15,9 +15,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::array<std::string_view, 14> kWordsForHealthy{
-    "none",  "healthy",   "nothing",   "no",      "ok",           "normal",      "fine",
-    "clean", "nopattern", "noproblem", "nofault", "nothingwrong", "nonehealthy", "healthynone"};
+constexpr std::array<std::string_view, 6> kWordsForHealthy{"no", "ok", "okay", "normal", "fine", "clean"};
+// These may go on, as in "healthy, just busy".
+constexpr std::array<std::string_view, 7> kOpeningsForHealthy{"none",      "healthy", "nothing", "nopattern",
+                                                              "noproblem", "nofault", "noissue"};
 
 std::string letters_of(std::string text) {
   std::erase_if(text, [](unsigned char c) { return !absl::ascii_isalnum(c); });
@@ -26,19 +27,25 @@ std::string letters_of(std::string text) {
 
 // The patterns that the words may mean: one that they hold, one that they misspell, or one that holds them.
 std::vector<std::string> patterns_meant(const std::string& typed) {
-  constexpr std::size_t kLettersForATypo = 5, kShortestPart = 3, kLongestName = 64;
+  constexpr std::size_t kLettersForATypo = 5, kShortestPart = 3, kLongestEnding = 4;
   const std::string words = letters_of(typed);
   if (std::ranges::count(kWordsForHealthy, words) > 0) return {std::string(kHealthy)};
   std::array<std::vector<std::string>, 3> meant;
   for (const std::string& pattern : detect::pattern_names()) {
     const std::string name = letters_of(pattern);
     if (words.find(name) != std::string::npos) meant[0].push_back(pattern);
-    if (words.size() < kLongestName && edit_distance(words, name) <= name.size() / kLettersForATypo)
+    // It may have another ending, as "TCP retransmission" has.
+    if (words.size() <= name.size() + kLongestEnding &&
+        std::min(edit_distance(words, name), edit_distance(words.substr(0, name.size()), name)) <=
+            name.size() / kLettersForATypo)
       meant[1].push_back(pattern);
     if (words.size() >= kShortestPart && name.find(words) != std::string::npos) meant[2].push_back(pattern);
   }
   const auto best = std::ranges::find_if(meant, [](const auto& names) { return !names.empty(); });
-  return best == meant.end() ? std::vector<std::string>() : *best;
+  std::vector<std::string> names = best == meant.end() ? std::vector<std::string>() : *best;
+  if (std::ranges::any_of(kOpeningsForHealthy, [&](auto opening) { return words.starts_with(opening); }))
+    names.emplace_back(kHealthy);
+  return names;
 }
 
 // A list of everyone earns nothing. What is of another sort than the culprit is taken for a remark.

@@ -31,6 +31,7 @@ TEST(Clues, AreTheNumbersAndAddressesHoweverTheyAreWritten) {
               ElementsAre("1234", "70123+0x78", "70124"));
   EXPECT_THAT(clues_in("127.0.0.1:45432 -> [::1]:41000"), ElementsAre("41000", "45432"));
   EXPECT_THAT(clues_in("disk61234 (253:65000)"), ElementsAre("61234", "65000"));
+  EXPECT_THAT(clues_in("12345 sleeps for 12000 us, from 1200.5ms on, in 16384 bytes."), ElementsAre("12345"));
   EXPECT_THAT(clues_in("a faded decade, 0x"), IsEmpty());
 }
 
@@ -39,9 +40,11 @@ TEST(Mark, TakesAnySpellingOfThePattern) {
                             "priorty inversoin", "inversion", "I think it is priority inversion"}) {
     EXPECT_EQ(points(typed, ""), 1) << typed;
   }
-  for (const char* typed : {"long-sleep", "none", "priority-inversion or long-sleep", "ion", "?"})
+  for (const char* typed :
+       {"long-sleep", "none", "priority-inversion or long-sleep", "none, or priority-inversion", "ion", "?"})
     EXPECT_EQ(points(typed, ""), 0) << typed;
   EXPECT_EQ(points("long sleep", "", {.pattern = "oom-kill", .also_right = {"long-sleep"}}), 1);
+  EXPECT_EQ(points("TCP retransmissions", "", {.pattern = "tcp-retransmits"}), 1);
   EXPECT_THAT(mark({"slowness", ""}, kInversion).note, HasSubstr("'slowness' names no pattern"));
 }
 
@@ -59,6 +62,10 @@ TEST(Mark, WantsACulpritAndNoInnocentOfItsSort) {
 
 TEST(Mark, AHealthyTraceNeedsAnAnswerToo) {
   EXPECT_EQ(points("Healthy", "-", kWell), 2);
+  EXPECT_EQ(points("No pattern (healthy)", "nothing at 1200 ms", kWell), 2);
+  EXPECT_EQ(points("healthy, just busy", "", kWell), 2);
+  EXPECT_EQ(points("healthy or long-sleep", "", kWell), 0);
+  EXPECT_EQ(points("not healthy", "", kWell), 0);
   EXPECT_EQ(points("none", "task-12345", kWell), 1);
   EXPECT_EQ(points("long-sleep", "", kWell), 0);
   EXPECT_EQ(points("", "", kWell), 0);
