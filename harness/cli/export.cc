@@ -103,6 +103,10 @@ class Export final : public Command {
   std::string export_perfetto(const trace::Trace& trace) {
     if (fs::is_directory(out_)) fail("{}: is a folder; name a file, or give --format ctf", out_);
     if (fs::exists(out_) && !fs::is_regular_file(out_)) fail("{}: is no regular file", out_);
+    for (const std::string& path : input_.paths) {
+      if (fs::exists(out_) && fs::equivalent(path, out_))
+        fail("{}: is the trace itself; name another file", out_);
+    }
     if (fs::exists(out_) && !force_)
       fail("{}: this file is there already; name another, or give --force", out_);
     const std::vector<trace::Trace> hosts = trace.split_by_host();

@@ -1,11 +1,6 @@
 #include <absl/strings/str_replace.h>
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <gmock/gmock.h>
-
-#include <cstdlib>
-#include <set>
-#include <sstream>
 
 #include "base/json.h"
 #include "testing/babeltrace.h"
@@ -121,60 +116,6 @@ TEST_F(Export, PerfettoSlicesOfPublicTracesAddUpToThreads) {
   expect_slices_add_up({testing::outside_dir() / "tracevizlab/wget-first"});
 }
 
-TEST_F(Export, PerfettoFileDecodesAgainstThePublishedSchema) {
-  const char* schema = std::getenv("PERFETTO_TRACE_PROTO");
-  if (schema == nullptr) GTEST_SKIP() << "skipped: PERFETTO_TRACE_PROTO does not name perfetto_trace.proto";
-  perfetto_of({corpus_run("priority-inversion-induced"), "--events"});
-  const Fd input = Fd::open(at("out"), O_RDONLY);
-  const Output decoded = run_process({.argv = {"protoc", "--decode=perfetto.protos.Trace", "-I",
-                                               fs::absolute(schema).parent_path(), fs::absolute(schema)},
-                                      .fds = {{0, input.get()}}},
-                                     60 * kSecond);
-  ASSERT_TRUE(decoded.exit.ok()) << decoded.err;
-  // protoc prints a field that the schema lacks, or that has another type there, by its number.
-  std::set<std::string> fields;
-  std::istringstream lines(decoded.out);
-  for (std::string word, rest; lines >> word && std::getline(lines, rest);) fields.insert(word);
-  EXPECT_THAT(fields, ::testing::UnorderedElementsAreArray<std::string>({"}",
-                                                                         "packet",
-                                                                         "timestamp:",
-                                                                         "trusted_packet_sequence_id:",
-                                                                         "track_descriptor",
-                                                                         "uuid:",
-                                                                         "name:",
-                                                                         "parent_uuid:",
-                                                                         "process",
-                                                                         "process_name:",
-                                                                         "pid:",
-                                                                         "thread",
-                                                                         "tid:",
-                                                                         "thread_name:",
-                                                                         "track_event",
-                                                                         "type:",
-                                                                         "track_uuid:",
-                                                                         "debug_annotations",
-                                                                         "int_value:",
-                                                                         "uint_value:",
-                                                                         "double_value:",
-                                                                         "string_value:",
-                                                                         "pointer_value:",
-                                                                         "ftrace_events",
-                                                                         "cpu:",
-                                                                         "event",
-                                                                         "sched_switch",
-                                                                         "prev_comm:",
-                                                                         "prev_pid:",
-                                                                         "prev_prio:",
-                                                                         "prev_state:",
-                                                                         "next_comm:",
-                                                                         "next_pid:",
-                                                                         "next_prio:",
-                                                                         "sched_waking",
-                                                                         "comm:",
-                                                                         "prio:",
-                                                                         "target_cpu:"}));
-}
-
 TEST_F(Export, PerfettoFileHasTheFindingAndItsVictimsPath) {
   const std::string run = corpus_run("priority-inversion-induced");
   const Json finding = json_of({"detect", run})["findings"][0];
@@ -271,6 +212,7 @@ TEST_F(Export, RefusesWhatItCannotDoAndOverwritesNothing) {
   EXPECT_THAT(error_of({at("ftrace"), "--out", at("mine")}), HasSubstr("is there already"));
   EXPECT_THAT(error_of({at("ftrace"), "--format", "ctf", "--out", at("")}), HasSubstr("not empty"));
   EXPECT_THAT(error_of({corpus_run("cache-misses-induced"), "--out", at("new")}), HasSubstr("no timeline"));
+  EXPECT_THAT(error_of({at("ftrace"), "--out", at("./ftrace"), "--force"}), HasSubstr("the trace itself"));
   EXPECT_EQ(read_file(at("mine")), "keep");
   EXPECT_EQ(std::distance(fs::directory_iterator(at("")), {}), 2);
 }

@@ -4,47 +4,23 @@
 # mypy: allow-untyped-calls
 
 import json
-import os
 import re
 import shutil
 import subprocess
-import sys
-import tempfile
 import unittest
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from selenium import webdriver
-from selenium.webdriver.chrome.service import Service
+from browser_testing import TUNING, BrowserTest
 from selenium.webdriver.common.action_chains import ActionChains
 from selenium.webdriver.common.actions.wheel_input import ScrollOrigin
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.wait import WebDriverWait
 
-PATLAB = Path(sys.argv.pop(1)).resolve()
-TUNING = Path(__file__).resolve().parents[2] / "traces" / "tuning"
-FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
-    --disable-component-update --disable-sync --disable-dev-shm-usage --window-size=1400,1100"""
 
-
-class Reports(unittest.TestCase):
-    folder: Path
-    browser: Any
-
-    @classmethod
-    def setUpClass(cls) -> None:
-        cls.folder = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
-        options = webdriver.ChromeOptions()
-        for flag in FLAGS.split() + (["--no-sandbox"] if os.geteuid() == 0 else []):
-            options.add_argument(flag)
-        options.add_experimental_option("prefs", {"download.default_directory": str(cls.folder)})
-        options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
-        driver = shutil.which("chromedriver") or sys.exit("chromedriver is not installed")
-        cls.browser = webdriver.Chrome(service=Service(driver), options=options)
-        cls.addClassCleanup(cls.browser.quit)
-
+class Reports(BrowserTest):
     def tearDown(self) -> None:
         self.assertEqual(self.browser.get_log("browser"), [])
         events = [json.loads(e["message"])["message"] for e in self.browser.get_log("performance")]
@@ -60,14 +36,6 @@ class Reports(unittest.TestCase):
 
     def page(self) -> Path:
         return self.folder / f"{self.id()}.html"
-
-    def patlab(self, *arguments: str | Path) -> str:
-        command = [PATLAB, *arguments]
-        done = subprocess.run(
-            command, cwd=self.folder, capture_output=True, timeout=120, check=False
-        )
-        self.assertIn(done.returncode, (0, 1), done.stderr)
-        return done.stdout.decode()
 
     def open(self, *arguments: str | Path) -> None:
         self.patlab("report", *arguments, "--out", self.page())
