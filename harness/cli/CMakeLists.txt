@@ -8,5 +8,8 @@ set_source_files_properties(main.cc man.cc PROPERTIES COMPILE_DEFINITIONS "PATLA
 set_target_properties(patlab PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 patlab_checks(cli patlab::trace)
 target_link_libraries(patlab_cli_test PRIVATE "${PUGIXML_ARCHIVE}")
-add_test(NAME ReportsInABrowser
-         COMMAND /usr/bin/python3 "${CMAKE_CURRENT_SOURCE_DIR}/report_browser_test.py" $<TARGET_FILE:patlab>)
+foreach(topic report lab perfetto)
+  add_test(NAME Browser.${topic}
+           COMMAND /usr/bin/python3 -B "${CMAKE_CURRENT_SOURCE_DIR}/${topic}_browser_test.py" $<TARGET_FILE:patlab>)
+endforeach()
+set_tests_properties(Browser.perfetto PROPERTIES SKIP_RETURN_CODE 77)

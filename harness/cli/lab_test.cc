@@ -114,6 +114,8 @@ TEST_F(Lab, NothingInAKitGivesAwayAnAnswer) {
   // The worksheet lists every pattern, and names no culprit.
   const std::string worksheet = kit.extract("worksheet.html").mapped();
   EXPECT_EQ(found_in({{"", worksheet}}, patterns), patterns);
+  EXPECT_THAT(worksheet,
+              ::testing::ContainsRegex("<td>memory-leak</td>\\s*<td>[^<]*</td>\\s*<td>a call site<"));
   for (const char* name : {"task-", "fn_", "var_", "0x"}) EXPECT_THAT(worksheet, Not(HasSubstr(name)));
   for (const std::string& pattern : std::set(patterns)) {
     // The kernel's own oom_kill_process is in every trace's list of symbols.

@@ -19,7 +19,8 @@ void write_lab(const loop::lab::Lab& exercises, int hints, const std::filesystem
                const std::function<void()>& on_trace);
 
 // It gets no solution, and so cannot give one away.
-std::string worksheet_html(std::string_view student, std::span<const loop::lab::Hints> traces, int hints);
+std::string worksheet_html(std::string_view student, std::span<const loop::lab::Hints> traces, int hints,
+                           const loop::lab::CulpritKinds& culprits);
 
 // What stands for the timeline of counter totals: the functions that ran the most instructions.
 std::string counts_html(const trace::Trace& trace, std::string_view title);

@@ -44,7 +44,7 @@ void write_lab(const lab::Lab& exercises, int hints, const fs::path& folder,
     for (std::size_t index = 0; index < traces; ++index) all[index] = exercises.hints(student, index);
     fs::create_directories(kit_of(student));
     write_file(kit_of(student) / "worksheet.html",
-               worksheet_html(lab::student_name(student, students), all, hints));
+               worksheet_html(lab::student_name(student, students), all, hints, exercises.culprit_kinds()));
     write_file(kit_of(student) / "answers.csv", lab::blank_answers(key, student));
   }
   on_all_cores(students * traces, [&](std::size_t job) {

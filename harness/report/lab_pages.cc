@@ -27,7 +27,22 @@ constexpr const char* kStyle =
     "tr+tr{border-top:1px solid #e4e4e4}td:first-child{white-space:nowrap}"
     ".numbers td+td,.numbers th+th{text-align:right;font-variant-numeric:tabular-nums}"
     "details{margin:.3em 0}details p,details table{margin:.3em 0 .6em "
-    "1.1em}summary{cursor:pointer;color:#555}";
+    "1.1em}summary{cursor:pointer;color:#555}"
+    "fieldset{border:0;margin:.6em 0;padding:0}select,input,button{font:inherit;margin:0 1em 0 .4em}";
+
+// Without the three characters that pugixml escapes, since a browser would not undo that in a script.
+constexpr const char* kSaveScript = R"(
+document.querySelector('button').onclick = function () {
+  const student = this.value;
+  const rows = [...document.querySelectorAll('fieldset')].map(function (answer) {
+    const culprit = answer.querySelector('input').value.replaceAll('"', '""');
+    return `${student},${answer.name},${answer.querySelector('select').value},"${culprit}"\n`;
+  });
+  const link = document.createElement('a');
+  link.href = URL.createObjectURL(new Blob(['student,trace,pattern,culprit\n', ...rows], {type: 'text/csv'}));
+  link.download = `${student}.csv`;
+  link.click();
+};)";
 
 Node add(Node parent, const char* tag, std::string_view text = {}) {
   Node node = parent.append_child(tag);
@@ -37,8 +52,11 @@ Node add(Node parent, const char* tag, std::string_view text = {}) {
 
 void add_text(Node parent, const char* text) { parent.append_child(pugi::node_pcdata).set_value(text); }
 
+// In another tab, so that the answers so far stay.
 void add_link(Node parent, const std::string& file) {
-  add(parent, "a", file).append_attribute("href") = file.c_str();
+  Node link = add(parent, "a", file);
+  link.append_attribute("href") = file.c_str();
+  link.append_attribute("target") = "_blank";
 }
 
 void add_row(Node table, const char* tag, const std::vector<std::string>& cells) {
@@ -71,7 +89,9 @@ void add_instructions(Node body, std::size_t traces) {
                   "(lttng, perf, agent) "
                   "starting up, which is never the answer.",
                   traces));
-  const Node task = add(body, "p", "Give your answers in ");
+  const Node task = add(body, "p",
+                        "Answer below each trace, press \"Save the answers\" before you close this page, and "
+                        "hand in that file. Or fill in ");
   add_link(task, "answers.csv");
   add_text(task, ". For each trace there is a point for the pattern, and one for the culprit.");
   const Node table = add(body, "table");
@@ -80,8 +100,9 @@ void add_instructions(Node body, std::size_t traces) {
   add_row(
       table, "td",
       {"culprit",
-       "A thread or process by name or id, a lock by address, a function or disk by name, or a connection by "
-       "port. One is enough. Naming an innocent one too loses the point."});
+       "Of the kind that the list gives: a thread or process by name or id, a lock by address, a function, "
+       "call site or device by name, or a socket by port. One is enough. Naming an innocent one too loses "
+       "the point."});
 }
 
 void add_files(Node body, const std::string& name, bool has_timeline) {
@@ -98,17 +119,34 @@ void add_files(Node body, const std::string& name, bool has_timeline) {
                                 : ": the files, for cg_annotate.");
 }
 
-void add_hints(Node body, const lab::Hints& hints, int count) {
-  std::set<std::string> kinds;
-  for (const auto& suspect : hints.suspects) {
-    const std::string kind = Json(Party{suspect.culprit})["kind"];
-    kinds.insert(kind == "site" ? "call site" : kind);
+void add_answer(Node body, const std::string& name) {
+  Node answer = add(body, "fieldset");
+  answer.append_attribute("name") = name.c_str();
+  const Node choice = add(add(answer, "label", "Pattern"), "select");
+  add(choice, "option");
+  add(choice, "option", lab::kHealthy);
+  for (const detect::Pattern& pattern : detect::patterns()) add(choice, "option", pattern.name);
+  add(add(answer, "label", "Culprit"), "input");
+}
+
+// "a thread or a lock"
+std::string one_of(const std::set<Party::Kind>& kinds) {
+  std::set<std::string> names;
+  for (const Party::Kind kind : kinds) {
+    const std::string name = Json(Party{kind})["kind"];
+    names.insert(name == "site" ? "a call site" : "a " + name);
   }
+  return fmt::format("{}", fmt::join(names, " or "));
+}
+
+void add_hints(Node body, const lab::Hints& hints, int count) {
+  std::set<Party::Kind> kinds;
+  for (const auto& suspect : hints.suspects) kinds.insert(suspect.culprit);
   const std::array<std::string, kMostHints> texts{
       hints.moments ? fmt::format("Compare the first work, at {:.1f} s, with what goes on around {:.1f} s.",
                                   to_seconds(hints.moments->begin), to_seconds(hints.moments->end))
                     : "Totals mislead. Divide each function's misses by its instructions, loads or branches.",
-      fmt::format("If anything is wrong, look for a {} to blame.", fmt::join(kinds, " or a ")),
+      fmt::format("If anything is wrong, look for {} to blame.", one_of(kinds)),
       "If anything is wrong, it is one of these. This is how a detector tells each:"};
   constexpr std::array<const char*, kMostHints> kTitles{"Hint 1: where to look", "Hint 2: what to look for",
                                                         "Hint 3: a short list"};
@@ -150,18 +188,27 @@ void add_counts(Node body, trace::CounterTable counts) {
 
 }  // namespace
 
-std::string worksheet_html(std::string_view student, std::span<const lab::Hints> traces, int hints) {
+std::string worksheet_html(std::string_view student, std::span<const lab::Hints> traces, int hints,
+                           const lab::CulpritKinds& culprits) {
   return page(fmt::format("Worksheet for {}", student), [&](Node body) {
     add_instructions(body, traces.size());
     for (std::size_t i = 0; i < traces.size(); ++i) {
       add(body, "h2", lab::trace_name(i));
       add_files(body, lab::trace_name(i), traces[i].moments.has_value());
       add_hints(body, traces[i], hints);
+      add_answer(body, lab::trace_name(i));
     }
+    add(body, "button", "Save the answers").append_attribute("value") = std::string(student).c_str();
+    add_text(add(body, "script"), kSaveScript);
     add(body, "h2", "The patterns");
     const Node table = add(body, "table");
-    for (const detect::Pattern& pattern : detect::patterns())
-      add_row(table, "td", {std::string(pattern.name), std::string(pattern.summary)});
+    add_row(table, "th", {"Pattern", "What goes wrong", "The culprit is"});
+    for (const detect::Pattern& pattern : detect::patterns()) {
+      const auto kinds = culprits.find(std::string(pattern.name));
+      add_row(table, "td",
+              {std::string(pattern.name), std::string(pattern.summary),
+               kinds == culprits.end() ? "" : one_of(kinds->second)});
+    }
   });
 }
 

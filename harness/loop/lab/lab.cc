@@ -81,6 +81,14 @@ class Stock {
     return names;
   }
 
+  CulpritKinds culprit_kinds() const {
+    CulpritKinds kinds;
+    for (const auto& [name, runs] : faulty_) {
+      for (const Label* label : runs) kinds[name].insert(label->run.front().truth.culprits.front().kind);
+    }
+    return kinds;
+  }
+
   // Decoys are drawn from the patterns that could be in such a trace.
   std::vector<Hints::Suspect> suspects(const Label& label, std::mt19937_64& random) const {
     const std::string& own = case_of(label).pattern;
@@ -118,6 +126,7 @@ Lab::Lab(const judge::Corpus& corpus, const judge::Oracles& oracles, const Desig
   const Stock stock(corpus, oracles);
   const std::vector<std::string> patterns = design.patterns.empty() ? stock.patterns() : design.patterns;
   if (patterns.empty()) fail("the corpus has no run of one pattern with a culprit");
+  culprit_kinds_ = stock.culprit_kinds();
   std::mt19937_64 random(design.seed);
   for (std::vector<Copy>& copies : copies_) {
     Labels hand = stock.deal(patterns, design.faulty, true, random);
@@ -191,7 +200,10 @@ Solution Lab::solve(const Label& label, Disguise& disguise) const {
     if (culprit.address) solution.accepted.insert(std::to_string(*culprit.address));
     if (actual.pid) solution.tolerated.merge(clues_of({disguise.party(process_party(*actual.pid))}));
     for (const Party& task : disguise.survey().tasks) {
-      if (judge::matches(task, actual)) solution.accepted.merge(clues_of({disguise.party(task)}));
+      // Cachegrind runs the one program once for each table, under another pid.
+      const bool is_rerun =
+          actual.kind == Party::Kind::kProcess && !disguise.survey().counted_functions.empty();
+      if (is_rerun || judge::matches(task, actual)) solution.accepted.merge(clues_of({disguise.party(task)}));
     }
   }
   return solution;

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -33,6 +34,9 @@ struct Hints {
   std::vector<Suspect> suspects;  // The pattern and two others, by name.
 };
 
+// What the corpus blames for each pattern, whether or not the lab has it.
+using CulpritKinds = std::map<std::string, std::set<Party::Kind>>;
+
 // Who gets which run, in which disguise.
 class Lab {
  public:
@@ -41,6 +45,7 @@ class Lab {
 
   const Key& key() const { return key_; }
   const Hints& hints(std::size_t student, std::size_t trace) const { return copies_[student][trace].hints; }
+  const CulpritKinds& culprit_kinds() const { return culprit_kinds_; }
   // For any thread.
   void write_trace(std::size_t student, std::size_t trace, const std::filesystem::path& folder) const;
 
@@ -61,6 +66,7 @@ class Lab {
   const judge::Oracles& oracles_;
   std::vector<std::vector<Copy>> copies_;
   std::map<const judge::Label*, Run> runs_;
+  CulpritKinds culprit_kinds_;
   Atlas atlas_;
   Key key_;
 };

@@ -61,6 +61,23 @@ TEST_F(Labs, DetectorsFindInABlindCopyJustWhatItsKeySays) {
   });
 }
 
+TEST_F(Labs, EachRunOfACountedProgramNamesIt) {
+  const Lab lab(corpus, oracles, {.patterns = {"tlb-misses"}, .faulty = 8, .healthy = 0});
+  std::size_t marked = 0;
+  for (std::size_t index = 0; index < 8; ++index) {
+    const Solution& solution = lab.key().students[0][index];
+    if (solution.culprits[0].kind != Party::Kind::kProcess) continue;
+    const ScratchDir scratch;
+    lab.write_trace(0, index, scratch.path());
+    const trace::Trace blind = trace::Trace::open({scratch.path()});
+    for (const std::filesystem::path& file : blind.other_files()) {
+      EXPECT_TRUE(mark({"tlb-misses", file.extension().string().substr(1)}, solution).culprit) << file;
+      ++marked;
+    }
+  }
+  EXPECT_GE(marked, 2U);
+}
+
 TEST_F(Labs, EachStudentHasOtherCulpritsInAnotherOrder) {
   const std::vector<std::string> patterns{"priority-inversion", "tcp-retransmits", "memory-leak",
                                           "cache-misses"};
