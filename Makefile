@@ -32,10 +32,11 @@ test: setup-dev all
 ON_THIS_KERNEL = $(filter-out 0,$(HERE))
 # A whole check needs the guest, which is made while the rest compiles.
 check-patterns: build/build.ninja
-	@$(if $(ON_THIS_KERNEL)$(PATTERNS),,$(BUILD) prepare-guest)
-	@$(BUILD) all $(if $(ON_THIS_KERNEL)$(PATTERNS),,guest)
+	@$(if $(ON_THIS_KERNEL)$(PATTERNS)$(KERNEL),,$(BUILD) prepare-guest)
+	@$(BUILD) all $(if $(ON_THIS_KERNEL)$(PATTERNS)$(KERNEL),,guest)
 	@$(if $(ON_THIS_KERNEL),test ! -e /etc/patlab-disposable || ci/setup ci/packages-here.txt)
-	@build/patlab check $(PATTERNS) $(if $(ON_THIS_KERNEL),--here) $(if $(SEED),--seed $(SEED))
+	@build/patlab check $(PATTERNS) $(if $(ON_THIS_KERNEL),--here) $(if $(SEED),--seed $(SEED)) \
+	  $(if $(KERNEL),--kernel '$(KERNEL)')
 
 check-live: setup-dev all
 	@ci/live/run

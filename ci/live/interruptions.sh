@@ -27,7 +27,7 @@ export PATLAB_CACHE=$cache/interruption-test
 trap 'rm -rf "$scratch" "$PATLAB_CACHE"' EXIT
 rm -rf "$PATLAB_CACHE"
 mkdir "$PATLAB_CACHE"
-find "$cache" -maxdepth 1 -regextype egrep -regex '.*/(packages|qemu|sources|lttng-modules|kmod)-[0-9a-f]+' \
+find "$cache" -maxdepth 1 -regextype egrep -regex '.*/(packages|qemu|kernel|lttng-sources|lttng-modules|kmod)-[0-9a-f]+' \
   -exec cp -al {} "$PATLAB_CACHE" \;
 start_until "unpacking the guest's system" "$patlab" shell -- true
 kill -INT "$job"

@@ -31,11 +31,14 @@ std::optional<fs::path> file_named_by(const std::string& argument) {
 Options GuestInput::options() {
   return {{"--file", &files, "Also carry this file, folder or program into the guest", "PATH"},
           {"--module", &modules, "Load this kernel module in the guest first", "'NAME [KEY=VALUE...]'"},
+          kernel_option(kernel),
           {"--cpus", &cpus, "The guest's CPUs (2)", "N"},
           {"--memory", &memory_mb, fmt::format("The guest's memory ({})", kDefaultMemoryMb), "MB"}};
 }
 
-bool GuestInput::used() const { return !files.empty() || !modules.empty() || cpus || memory_mb; }
+bool GuestInput::used() const {
+  return !files.empty() || !modules.empty() || !kernel.empty() || cpus || memory_mb;
+}
 
 std::unique_ptr<guest::Site> GuestInput::open(record::Errand& errand,
                                               const std::function<void(guest::Layer&)>& furnish) const {
@@ -59,13 +62,21 @@ std::unique_ptr<guest::Site> GuestInput::open(record::Errand& errand,
   errand.environment["PATH"] +=
       errand.environment["PATH"].empty() ? "/usr/bin:/usr/sbin" : ":/usr/bin:/usr/sbin";
   return guest::open_guest_site(
-      {.cpus = within(cpus.value_or(2), 1, 64, "--cpus"),
+      {.kernel = kernel,
+       .cpus = within(cpus.value_or(2), 1, 64, "--cpus"),
        .memory_mb = within(memory_mb.value_or(kDefaultMemoryMb), 256, 1 << 20, "--memory"),
        .progress = report_step},
       [&](guest::Layer& layer) {
         for (const fs::path& path : carried) layer.carry(path);
         if (furnish) furnish(layer);
       });
+}
+
+Option kernel_option(std::string& choice) {
+  return {"--kernel", &choice,
+          fmt::format("The guest's kernel: Debian's {}, or your own build folder. Default: {}",
+                      fmt::join(guest::kDebianKernels, " or "), guest::kDebianKernels[0]),
+          "SERIES|DIR"};
 }
 
 void report_step(std::string_view step) { fmt::print(stderr, "patlab: {}\n", printable(step)); }

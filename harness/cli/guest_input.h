@@ -23,9 +23,12 @@ struct GuestInput {
 
   std::vector<std::string> files;
   std::vector<std::string> modules;
+  std::string kernel;
   std::optional<std::int64_t> cpus;
   std::optional<std::int64_t> memory_mb;
 };
+
+Option kernel_option(std::string& choice);
 
 // Prints a slow step on standard error.
 void report_step(std::string_view step);

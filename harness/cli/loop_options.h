@@ -21,7 +21,7 @@ class LoopOptions {
   // The user's, or a fresh one that then stays.
   std::uint64_t seed();
   std::optional<std::uint64_t> given_seed() { return seed_ ? std::optional(seed()) : std::nullopt; }
-  bool names_a_machine() const { return here_ || !kernel_arguments_.empty(); }
+  bool names_a_machine() const { return here_ || !kernel_.empty() || !kernel_arguments_.empty(); }
   judge::Oracles oracles() const { return judge::Oracles(oracles_); }
   loop::Runner runner(const judge::Oracles& oracles, report::Progress& progress) const;
   report::Reproducer reproducer() const { return std::bind_front(&LoopOptions::reproduce, this); }
@@ -36,6 +36,7 @@ class LoopOptions {
   std::optional<std::int64_t> seed_;
   bool here_ = false;
   std::string oracles_;
+  std::string kernel_;
   std::string kernel_arguments_;
   double boot_deadline_s_ = to_seconds(guest::GuestOptions().boot_deadline);
 };

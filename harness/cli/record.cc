@@ -113,7 +113,7 @@ class Record final : public Command {
     if (pid_ && (*pid_ < 1 || *pid_ > INT_MAX)) fail("--pid: {} is no process id", *pid_);
     if (packets_ && (counters_ || !plan_.empty())) fail("--packets goes without --counters and --plan");
     if ((vm_ || preload_) && command_.empty()) fail("{} needs a command", vm_ ? "--vm" : "--preload");
-    if (!vm_ && guest_.used()) fail("--file, --module, --cpus and --memory need --vm");
+    if (!vm_ && guest_.used()) fail("--file, --module, --kernel, --cpus and --memory need --vm");
     if (preload_ && no_preload_) fail("--preload and --no-preload contradict each other");
     if (!print_.empty() && (vm_ || preload_))
       fail("--print is for a machine without patlab, so without --vm or --preload");

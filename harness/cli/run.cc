@@ -77,7 +77,7 @@ class Run final : public Command {
     if ((replay_ || hold_) && complicated())
       fail("--with and --small-buffers go without --replay and --hold");
     if (replay_ && loop_.names_a_machine())
-      fail("--replay uses no machine, so it goes without --here and --kernel-args");
+      fail("--replay uses no machine, so it goes without --here, --kernel and --kernel-args");
     if (hold_ && !loop_.out.empty()) fail("--hold records nothing, so it goes without --out");
     if (!corpus_.empty() && !replay_) fail("--corpus needs --replay");
     if (rounds_ && !hold_) fail("--rounds needs --hold");

@@ -116,6 +116,20 @@ std::vector<fs::path> packages_in(const fs::path& folder) {
   return packages;
 }
 
+std::string names_of(const std::vector<fs::path>& packages) {
+  std::string names;
+  for (const fs::path& package : packages) names += package.filename().string() + ' ';
+  return names;
+}
+
+fs::path find_entry(const fs::path& folder, std::string_view prefix, std::string_view suffix) {
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    const std::string name = entry.path().filename();
+    if (name.starts_with(prefix) && name.ends_with(suffix)) return entry.path();
+  }
+  fail("{}: no {}*{}; remove the cache to make it again", folder.string(), prefix, suffix);
+}
+
 void unpack(const std::vector<fs::path>& packages, const fs::path& root) {
   for (const char* folder : {"bin", "sbin", "lib", "lib64"}) {
     fs::create_directories(root / "usr" / folder);

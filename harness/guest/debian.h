@@ -41,6 +41,13 @@ std::string sources_list(std::string_view own_sources);
 // The package files in a folder, sorted.
 std::vector<std::filesystem::path> packages_in(const std::filesystem::path& folder);
 
+// Their names, which carry their versions.
+std::string names_of(const std::vector<std::filesystem::path>& packages);
+
+// In something unpacked, the entry whose name has a version between these two.
+std::filesystem::path find_entry(const std::filesystem::path& folder, std::string_view prefix,
+                                 std::string_view suffix = {});
+
 // Unpacks packages with /usr merged, and runs none of their scripts.
 void unpack(const std::vector<std::filesystem::path>& packages, const std::filesystem::path& root);
 

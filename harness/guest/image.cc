@@ -8,7 +8,7 @@
 #include "base/process.h"
 #include "guest/debian.h"
 #include "guest/initramfs.h"
-#include "guest/modules.h"
+#include "guest/kernel.h"
 
 namespace patlab::guest {
 namespace fs = std::filesystem;
@@ -24,42 +24,17 @@ const std::vector<std::string> kSystemPackages = {
     "kmod", "liblttng-ust1",  "linux-perf", "lttng-tools", "sed",       "stress-ng", "util-linux"};
 
 Cache::Step download_step() {
-  return {"packages", kSuite + absl::StrJoin(kSystemPackages, " "), "downloading the guest's packages"};
+  return {"packages", kSuite + std::string(" ") + absl::StrJoin(kSystemPackages, " "),
+          "downloading the guest's packages"};
 }
 
-// Debian replaces its kernel often, so its name is looked up.
-void download_packages(Cache& cache, const fs::path& folder) {
-  const Archive archive(cache);
-  archive.download_with_dependencies(kSystemPackages, folder / "system");
-  const std::string headers = archive.dependency("linux-headers-cloud-amd64", "linux-headers-");
-  archive.download({archive.dependency("linux-image-cloud-amd64", "linux-image-")}, folder / "system");
-  archive.download({headers, archive.dependency(headers, "linux-headers-"),
-                    archive.dependency(headers, "linux-kbuild-"), "lttng-modules-dkms"},
-                   folder / "sources");
-}
-
-// File names carry versions.
-std::string names_of(const std::vector<fs::path>& packages) {
-  std::string names;
-  for (const fs::path& package : packages) names += package.filename().string() + ' ';
-  return names;
-}
-
-fs::path find_entry(const fs::path& folder, std::string_view prefix, std::string_view suffix = {}) {
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    const std::string name = entry.path().filename();
-    if (name.starts_with(prefix) && name.ends_with(suffix)) return entry.path();
-  }
-  fail("{}: no {}*{}; remove the cache to make it again", folder.string(), prefix, suffix);
-}
-
-// Debian's headers expect to be in /usr/src.
-void unpack_sources(const std::vector<fs::path>& packages, const fs::path& root) {
-  unpack(packages, root);
-  const fs::path build = find_entry(root / "usr/src", "linux-headers-", "-amd64");
-  fs::create_directory_symlink(".." / find_entry(root / "usr/src", "linux-headers-", "-common").filename(),
-                               build / "source");
-  write_file(build / "Makefile", "include $(realpath $(dir $(lastword $(MAKEFILE_LIST)))source)/Makefile\n");
+fs::path lttng_sources(Cache& cache) {
+  const fs::path root =
+      cache.get({"lttng-sources", kSuite, "downloading LTTng's modules"}, [&](const fs::path& folder) {
+        Archive(cache).download({"lttng-modules-dkms"}, folder / "packages");
+        unpack(packages_in(folder / "packages"), folder);
+      });
+  return find_entry(root / "usr/src", "lttng-modules-");
 }
 
 // Does the part of the packages' install scripts that the guest needs.
@@ -80,6 +55,28 @@ void unpack_system(const std::vector<fs::path>& packages, const fs::path& root) 
   }
 }
 
+fs::path system_tree(Cache& cache) {
+  const std::vector<fs::path> packages = packages_in(cache.get(download_step(), [&](const fs::path& folder) {
+    Archive(cache).download_with_dependencies(kSystemPackages, folder);
+  }));
+  return cache.get({"system", kRecipe + names_of(packages), "unpacking the guest's system"},
+                   [&](const fs::path& root) { unpack_system(packages, root); });
+}
+
+void make_system_disk(const fs::path& system, const Kernel& kernel, const fs::path& lttng,
+                      const fs::path& folder) {
+  const fs::path tree = folder / "tree";
+  run_checked({{"cp", "--archive", "--link", system, tree}}, kToolTime);
+  fs::create_directories(tree / "usr/lib/modules");
+  run_checked(
+      {{"cp", "--archive", "--link", kernel.root / "lib/modules" / kernel.release, tree / "usr/lib/modules"}},
+      kToolTime);
+  fs::copy(lttng, tree / "usr/lib/modules" / kernel.release / "lttng");
+  run_checked({{"depmod", "--basedir", tree, kernel.release}}, kToolTime);
+  make_disk(tree, folder / "disk", 4096);
+  fs::remove_all(tree);
+}
+
 }  // namespace
 
 void make_disk(const fs::path& tree, const fs::path& disk, int megabytes) {
@@ -91,41 +88,25 @@ void make_disk(const fs::path& tree, const fs::path& disk, int megabytes) {
 
 bool image_is_downloaded(const Cache& cache) { return fs::exists(cache.folder_of(download_step())); }
 
-Image assemble_image(Cache& cache) {
-  const fs::path downloads =
-      cache.get(download_step(), [&](const fs::path& folder) { download_packages(cache, folder); });
-  const std::vector<fs::path> system_packages = packages_in(downloads / "system");
-  const std::vector<fs::path> source_packages = packages_in(downloads / "sources");
+Image assemble_image(Cache& cache, const std::string& kernel_choice) {
+  const Kernel kernel = obtain_kernel(cache, kernel_choice);
+  const fs::path sources = lttng_sources(cache);
+  // The system downloads while the modules build.
+  auto unpacking = std::async(std::launch::async, [&] { return system_tree(cache); });
+  const fs::path lttng = build_lttng_modules(cache, kernel.headers, sources);
 
-  const Cache::Step system_step{"system", kRecipe + names_of(system_packages),
-                                "unpacking the guest's system"};
-  auto unpacking = std::async(std::launch::async, [&] {
-    return cache.get(system_step, [&](const fs::path& root) { unpack_system(system_packages, root); });
-  });
-  const fs::path sources = cache.get({"sources", names_of(source_packages), "unpacking the kernel's headers"},
-                                     [&](const fs::path& root) { unpack_sources(source_packages, root); }) /
-                           "usr/src";
-  const Headers headers{find_entry(sources, "linux-headers-", "-amd64"), names_of(source_packages)};
-  const fs::path lttng = build_lttng_modules(cache, headers, find_entry(sources, "lttng-modules-"));
-
-  Image image;
-  image.inducers = build_inducer_modules(cache, headers);
+  Image image{.kernel_release = kernel.release, .kernel = kernel.image};
+  image.lttng_obstacle = lttng_obstacle(lttng);
+  image.inducers = build_inducer_modules(cache, kernel.headers);
   image.tree = unpacking.get();
-  image.kernel = find_entry(image.tree / "boot", "vmlinuz-");
-  image.kernel_release = image.kernel.filename().string().substr(std::string_view("vmlinuz-").size());
-  image.disk = cache.get({"disk", system_step.inputs + lttng.filename().string(), "making the guest's disk"},
-                         [&](const fs::path& folder) {
-                           const fs::path tree = folder / "tree";
-                           run_checked({{"cp", "--archive", "--link", image.tree, tree}}, kToolTime);
-                           fs::copy(lttng, tree / "usr/lib/modules" / image.kernel_release / "lttng");
-                           run_checked({{"depmod", "--basedir", tree, image.kernel_release}}, kToolTime);
-                           make_disk(tree, folder / "disk", 1024);
-                           fs::remove_all(tree);
-                         }) /
-               "disk";
+  const std::string parts = image.tree.filename().string() + kernel.root.filename().string();
+  image.disk =
+      cache.get({"disk", parts + lttng.filename().string(), "making the guest's disk"},
+                [&](const fs::path& folder) { make_system_disk(image.tree, kernel, lttng, folder); }) /
+      "disk";
   image.initramfs =
-      cache.get({"initramfs", system_step.inputs + init_script(), "making the guest's initramfs"},
-                [&](const fs::path& folder) { write_initramfs(image.tree, folder / "initramfs"); }) /
+      cache.get({"initramfs", parts + init_script(), "making the guest's initramfs"},
+                [&](const fs::path& folder) { write_initramfs(image.tree, kernel, folder / "initramfs"); }) /
       "initramfs";
   return image;
 }

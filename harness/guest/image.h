@@ -13,12 +13,13 @@ struct Image {
   std::filesystem::path kernel;
   std::filesystem::path initramfs;
   std::filesystem::path disk;      // Read-only.
-  std::filesystem::path tree;      // What the disk holds.
+  std::filesystem::path tree;      // What the disk holds, but for the kernel's modules.
   std::filesystem::path inducers;  // The modules of kmod/.
+  std::string lttng_obstacle;      // Why the disk has no LTTng modules; empty if it has.
 };
 
-// Downloads and builds what the cache lacks.
-Image assemble_image(Cache& cache);
+// Downloads and builds what the cache lacks. See obtain_kernel() for the choice.
+Image assemble_image(Cache& cache, const std::string& kernel_choice = {});
 
 // Whether assemble_image() can do without the network.
 bool image_is_downloaded(const Cache& cache);

@@ -1,6 +1,8 @@
 #include "guest/initramfs.h"
 
-#include <absl/strings/str_join.h>
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
+#include <absl/strings/strip.h>
 #include <archive.h>
 #include <archive_entry.h>
 
@@ -11,15 +13,26 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/late_library.h"
+#include "base/process.h"
 
 namespace patlab::guest {
 namespace fs = std::filesystem;
 namespace {
 
-// In an order in which they load.
-const std::vector<std::string> kDrivers = {"virtio_ring",           "virtio",     "virtio_pci_modern_dev",
-                                           "virtio_pci_legacy_dev", "virtio_pci", "virtio_blk",
-                                           "virtio_console",        "overlay"};
+// In an order in which they load. modprobe prints "insmod FILE" or "builtin NAME" for each.
+std::vector<fs::path> drivers_of(const Kernel& kernel) {
+  const std::string steps = run_checked(
+      {{"modprobe", "--config=/dev/null", "--dirname", kernel.root, "--set-version", kernel.release,
+        "--show-depends", "--all", "virtio_pci", "virtio_blk", "virtio_console", "ext4", "overlay"}},
+      60 * kSecond);
+  std::vector<fs::path> files;
+  for (auto line : absl::StrSplit(steps, '\n')) {
+    if (!absl::ConsumePrefix(&line, "insmod ")) continue;
+    const fs::path file = std::string(absl::StripAsciiWhitespace(line));
+    if (std::ranges::count(files, file) == 0) files.push_back(file);
+  }
+  return files;
+}
 
 struct ArchiveWriting : LateLibrary {
   ArchiveWriting() : LateLibrary("libarchive.so.13") {}
@@ -48,7 +61,8 @@ set -e
 /busybox mkdir -p /dev /proc /run /new
 /busybox mount -t proc proc /proc
 /busybox mount -t devtmpfs dev /dev
-for driver in {0}; do insmod /$driver.ko; done
+# One that is only for processors of another kind may refuse. The mounts tell if one is missed.
+for driver in /driver-*; do insmod $driver 2>/dev/null || true; done
 # The layers stay in reach, since LTTng cannot put a probe into a file through the overlay.
 mount -t tmpfs run /run
 mkdir /run/system /run/layer
@@ -75,12 +89,12 @@ mount -o move /proc /new/proc
 export HOME=/root PATH=/usr/local/bin:/usr/sbin:/usr/bin
 # The shell stays as process 1 to collect orphans. When it ends, the kernel panics and QEMU exits.
 exec /busybox switch_root /new /bin/sh -c 'until [ -e /dev/vport*p1 ]; do sleep 0.05; done
-  {1}/agent guest {1}/modules 3<>$(echo /dev/vport*p1); exit'
+  {0}/agent guest {0}/modules 3<>$(echo /dev/vport*p1); exit'
 )",
-                     absl::StrJoin(kDrivers, " "), kGuestProgramDir);
+                     kGuestProgramDir);
 }
 
-void write_initramfs(const fs::path& tree, const fs::path& file) {
+void write_initramfs(const fs::path& tree, const Kernel& kernel, const fs::path& file) {
   const ArchiveWriting lib;
   const std::unique_ptr<archive, int (*)(archive*)> cpio(lib.archive_write_new(), lib.archive_write_free);
   const auto require = [&](la_ssize_t result) {
@@ -100,11 +114,9 @@ void write_initramfs(const fs::path& tree, const fs::path& file) {
   require(lib.archive_write_open_filename(cpio.get(), file.c_str()));
   add("init", init_script());
   add("busybox", read_file(tree / "usr/bin/busybox"));
-  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(tree / "usr/lib/modules")) {
-    if (entry.path().extension() == ".ko" && std::ranges::count(kDrivers, entry.path().stem().string()) > 0) {
-      add(entry.path().filename(), read_file(entry.path()));
-    }
-  }
+  int number = 0;
+  for (const fs::path& driver : drivers_of(kernel))
+    add(fmt::format("driver-{:02}-{}", ++number, driver.filename().string()), read_file(driver));
   require(lib.archive_write_close(cpio.get()));
 }
 

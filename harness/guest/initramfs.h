@@ -3,6 +3,8 @@
 #include <filesystem>
 #include <string>
 
+#include "guest/kernel.h"
+
 namespace patlab::guest {
 
 // Where a guest has the agent, the workloads and, below it, modules/.
@@ -12,7 +14,8 @@ inline constexpr const char* kGuestProgramDir = "/usr/lib/patlab";
 // agent.
 std::string init_script();
 
-// Holds that script, and BusyBox and the drivers from the system in `tree`.
-void write_initramfs(const std::filesystem::path& tree, const std::filesystem::path& file);
+// Holds that script, BusyBox from the system in `tree`, and the drivers that the kernel has as modules.
+void write_initramfs(const std::filesystem::path& tree, const Kernel& kernel,
+                     const std::filesystem::path& file);
 
 }  // namespace patlab::guest

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <functional>
 #include <memory>
@@ -27,7 +28,11 @@ class Machine {
 // Told of each slow step as it begins, from any thread but one at a time: "building LTTng's modules".
 using Progress = std::function<void(std::string_view step)>;
 
+// The series of Debian's kernels that a guest can run. The first is the default.
+inline constexpr std::array kDebianKernels{"6.1", "6.12"};
+
 struct GuestOptions {
+  std::string kernel;  // One of those, or a folder in which a kernel was built.
   int cpus = 2;
   int memory_mb = 768;
   Nanos boot_deadline = 90 * kSecond;

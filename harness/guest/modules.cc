@@ -1,5 +1,6 @@
 #include "guest/modules.h"
 
+#include <absl/strings/match.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_replace.h>
 
@@ -41,6 +42,14 @@ const std::vector<std::string> kLttngTargets = {"lttng-tracer.ko",
                                                 "probes/lttng-probe-writeback.ko",
                                                 "probes/lttng-probe-x86-irq-vectors.ko"};
 
+constexpr const char* kObstacleFile = "obstacle";
+
+struct DoesNotCompile : Error {
+  DoesNotCompile(const std::string& message, std::string complaint)
+      : Error(message), complaint(std::move(complaint)) {}
+  std::string complaint;
+};
+
 // Runs kbuild in `sources` and moves the modules to `result`.
 void kbuild(const Headers& headers, const fs::path& sources, const std::vector<std::string>& arguments,
             const fs::path& result) {
@@ -52,9 +61,22 @@ void kbuild(const Headers& headers, const fs::path& sources, const std::vector<s
       .argv = {"make", "--silent",
                fmt::format("--jobs={}", std::max(1U, std::thread::hardware_concurrency())), "--directory",
                headers.folder, "M=" + sources.string(), "CONFIG_DEBUG_INFO_BTF_MODULES=", "KCFLAGS=-g0"},
-      .environment = {{"MAKEFLAGS", ""}}};  // Those of a make that started patlab.
+      .environment = {{"MAKEFLAGS", ""},  // Those of a make that started patlab.
+                      {"LC_ALL", "C"}}};
   make.argv.insert(make.argv.end(), arguments.begin(), arguments.end());
-  run_checked(make, kBuildTime);
+  if (const Output output = run_process(make, kBuildTime); !output.exit.ok()) {
+    const std::string message =
+        fmt::format("{}: make {}:\n{}", sources.string(), output.exit.text(), last_lines(output.err, 15));
+    // A full disk or a killed compiler says nothing about the sources.
+    const bool mishap =
+        absl::StrContains(output.err, "No space left") || absl::StrContains(output.err, "signal terminated");
+    for (const char* mark : {"error: ", "ERROR: modpost: "}) {
+      const std::size_t at = output.err.find(mark);
+      if (at != std::string::npos && !mishap)
+        throw DoesNotCompile(message, output.err.substr(at, output.err.find('\n', at) - at));
+    }
+    fail("{}", message);
+  }
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(sources)) {
     if (entry.path().extension() == ".ko") fs::copy_file(entry.path(), result / entry.path().filename());
   }
@@ -64,7 +86,9 @@ void kbuild(const Headers& headers, const fs::path& sources, const std::vector<s
 void fit_timer_probe(const Headers& headers, const fs::path& sources) {
   const fs::path probe = sources / "include/instrumentation/events/timer.h";
   const std::string text = read_file(probe);
-  const std::string kernel = read_file(headers.folder / "source/include/trace/events/timer.h");
+  // A build in the kernel's own tree has no link to its sources.
+  const fs::path tree = fs::exists(headers.folder / "source") ? headers.folder / "source" : headers.folder;
+  const std::string kernel = read_file(tree / "include/trace/events/timer.h");
   if (kernel.find("was_armed") == std::string::npos || text.find("was_armed") != std::string::npos) return;
   write_file(probe,
              absl::StrReplaceAll(text, {{"*hrtimer, enum hrtimer_mode mode",
@@ -75,7 +99,8 @@ void fit_timer_probe(const Headers& headers, const fs::path& sources) {
 }  // namespace
 
 fs::path build_lttng_modules(Cache& cache, const Headers& headers, const fs::path& sources) {
-  const std::string inputs = headers.identity + absl::StrJoin(kLttngTargets, " ");
+  const std::string inputs =
+      headers.identity + sources.filename().string() + absl::StrJoin(kLttngTargets, " ");
   return cache.get({"lttng-modules", inputs, "building LTTng's kernel modules"}, [&](const fs::path& result) {
     // Objects are kept outside the step's folder, so that an interrupted build goes on where it was.
     const fs::path build =
@@ -85,9 +110,17 @@ fs::path build_lttng_modules(Cache& cache, const Headers& headers, const fs::pat
         });
     std::vector<std::string> arguments = kLttngTargets;
     arguments.emplace_back("CONFIG_LTTNG=m");
-    kbuild(headers, build / "src", arguments, result);
+    try {
+      kbuild(headers, build / "src", arguments, result);
+    } catch (const DoesNotCompile& error) {
+      write_file(result / kObstacleFile, error.complaint);
+    }
     fs::remove_all(build);
   });
+}
+
+std::string lttng_obstacle(const fs::path& modules) {
+  return fs::exists(modules / kObstacleFile) ? read_file(modules / kObstacleFile) : "";
 }
 
 fs::path build_inducer_modules(Cache& cache, const Headers& headers) {

@@ -28,8 +28,14 @@ class VirtualSite final : public Site {
       : cache_(default_cache_dir(), options.progress),
         workspace_(cache_),
         boot_{.options = options, .kvm = kvm_is_usable()} {
+    check_kernel_choice(options.kernel);
     auto finding = std::async(std::launch::async, [this] { return find_qemu(cache_); });
-    boot_.image = assemble_image(cache_);
+    boot_.image = assemble_image(cache_, options.kernel);
+    if (!boot_.image.lttng_obstacle.empty()) {
+      report(
+          fmt::format("LTTng's modules do not build for Linux {} ({}), so perf records the kernel's events",
+                      boot_.image.kernel_release, boot_.image.lttng_obstacle));
+    }
     qemu_ = finding.get();
 
     Layer& layer = layer_.emplace(workspace_.path(), boot_.image.tree);
@@ -50,8 +56,9 @@ class VirtualSite final : public Site {
   ~VirtualSite() override { stop(); }
 
   std::string description() override {
-    return fmt::format("Linux {}, {} CPUs, QEMU {} ({})", boot_.image.kernel_release, boot_.options.cpus,
-                       qemu_.version, boot_.kvm ? "KVM" : "emulated");
+    return fmt::format("Linux {}, {} CPUs, QEMU {} ({}){}", boot_.image.kernel_release, boot_.options.cpus,
+                       qemu_.version, boot_.kvm ? "KVM" : "emulated",
+                       boot_.image.lttng_obstacle.empty() ? "" : ", kernel events from perf");
   }
 
  private:

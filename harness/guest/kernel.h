@@ -1,0 +1,25 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "guest/modules.h"
+
+namespace patlab::guest {
+
+// A kernel that the guest can boot.
+struct Kernel {
+  std::string release;
+  std::filesystem::path image;
+  std::filesystem::path root;  // Its modules are in lib/modules/RELEASE below this.
+  Headers headers;
+};
+
+// `choice` is a series of Debian's, as in kDebianKernels, or a folder in which a kernel was built.
+// Empty is the first series.
+Kernel obtain_kernel(Cache& cache, const std::string& choice);
+
+// Throws unless obtain_kernel() could use it. Needs no network.
+void check_kernel_choice(const std::string& choice);
+
+}  // namespace patlab::guest
