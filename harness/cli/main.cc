@@ -55,10 +55,13 @@ int run(int argc, char** argv) {
   app.set_version_flag("--version", "patlab " PATLAB_VERSION);
   app.require_subcommand(0, 1);
   std::ranges::sort(commands(), {}, [](const CommandEntry& entry) { return std::string_view(entry.name); });
-  for (const CommandEntry& entry : commands()) {
-    CLI::App* command = app.add_subcommand(entry.name, entry.summary);
-    if (argc < 2 || std::string_view(argv[1]) != entry.name) continue;
-    for (const Option& option : entry.instance().options()) declare(*command, option);
+  const auto named =
+      std::ranges::find(commands(), std::string_view(argc > 1 ? argv[1] : ""), &CommandEntry::name);
+  if (named != commands().end()) {
+    CLI::App* command = app.add_subcommand(named->name, named->summary);
+    for (const Option& option : named->instance().options()) declare(*command, option);
+  } else {
+    for (const CommandEntry& entry : commands()) app.add_subcommand(entry.name, entry.summary);
   }
   try {
     app.parse(argc, argv);
@@ -68,9 +71,7 @@ int run(int argc, char** argv) {
     reject_unknown_words(app);
     throw;
   }
-  for (const CommandEntry& entry : commands()) {
-    if (app.got_subcommand(entry.name)) return entry.instance().run();
-  }
+  if (named != commands().end()) return named->instance().run();
   fmt::print(stderr, "{}", app.help());
   return kBadInput;
 }
