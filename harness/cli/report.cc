@@ -123,14 +123,30 @@ class Report final : public Command {
       return {run_page(report::read_run(first), report::find_control(first))};
     const std::optional<fs::path> log = analysis::find_adapt_log(first);
     const fs::path result = log.value_or(fs::is_directory(first) ? first / "check.json" : first);
-    if (!alone || !(log || is_result(result))) return {trace_page(nullptr, input_.open(), std::nullopt)};
+    const bool checks = !alone && std::ranges::any_of(input_.paths, [](const fs::path& path) {
+      return fs::exists(path / "check.json");
+    });
+    if (!checks && (!alone || !(log || is_result(result))))
+      return {trace_page(nullptr, input_.open(), std::nullopt)};
     if (!control_.empty() || path_tid_ || blame_ || locks_ || input_.narrows_events() ||
         !thresholds_.assignments.empty() || !thresholds_.file.empty())
       fail("{}: a result is drawn as it is; only --out, --picture and --json go with it", result.string());
+    if (checks) return compared_checks();
     if (!log) return result_document(result);
     report::Page page("report", "Adaptive tracing");
     report::add_adaptation(page, *log, kMostSeries);
     return {page};
+  }
+
+  Document compared_checks() const {
+    if (input_.paths.size() > report::kMostCompared)
+      fail("at most {} checks can be compared", report::kMostCompared);
+    std::vector<fs::path> files;
+    for (const fs::path folder : input_.paths) {
+      if (!fs::exists(files.emplace_back(folder / "check.json")))
+        fail("{}: not the folder of a check, so it cannot be compared with one", folder.string());
+    }
+    return report::comparison_document(files);
   }
 
   // `perf stat -j` writes JSON too, but that is a trace.

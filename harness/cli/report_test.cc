@@ -93,6 +93,26 @@ TEST_F(ReportCommand, AChecksCasesAreDrawnWithItsThresholds) {
   EXPECT_THAT(svg({at("check")}), HasSubstr("No finding of priority-inversion"));
 }
 
+TEST_F(ReportCommand, ComparesChecksSideBySide) {
+  for (const std::string least : {"50", "9000"}) {
+    fs::create_directories(at(least + "/priority-inversion"));
+    const Output run = testing::run_patlab({"run", "priority-inversion", "--replay", "--variant", "induced",
+                                            "--set", "priority-inversion.min_lost_ms=" + least, "--json",
+                                            "--out", at(least + "/priority-inversion/induced")});
+    write_file(at(least + "/check.json"), run.out);
+  }
+  const auto page = [&](const char* other) {
+    EXPECT_EQ(report({at("50"), at(other)}, "out.html").err, "");
+    return read_file(at("out.html"));
+  };
+  EXPECT_THAT(page("50"), HasSubstr("The verdicts of all 1 cases are the same."));
+  EXPECT_THAT(page("9000"),
+              AllOf(HasSubstr("The verdicts differ in 1 of 1 cases"), HasSubstr("0 PASS, 1 FAIL")));
+  EXPECT_THAT(svg({at("50"), at("9000"), "--picture", "B-priority-inversion-induced"}),
+              HasSubstr("No finding of priority-inversion"));
+  EXPECT_THAT(error({at("50"), at("50/priority-inversion")}), HasSubstr("not the folder of a check"));
+}
+
 TEST_F(ReportCommand, ListsItsPicturesAndPicksOne) {
   const fs::path trace = unpack("priority-inversion-induced", "run") / "trace";
   const std::string victim = read_json(at("run/truth.json"))["victims"][0]["tid"].dump();

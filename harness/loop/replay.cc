@@ -13,7 +13,6 @@ namespace patlab::loop {
 namespace {
 
 namespace fs = std::filesystem;
-using Labels = std::vector<const judge::Label*>;
 
 std::optional<double> parameter_of(const judge::Label& label, const std::string& name) {
   const judge::Values& all = label.run.front().what.parameters;
@@ -34,6 +33,26 @@ void require(Labels& labels, const std::string& name, double value, auto value_o
 
 }  // namespace
 
+Labels recordings_of(const judge::Corpus& corpus, const judge::Case& wanted) {
+  Labels labels;
+  for (const judge::Label& label : corpus.labels()) {
+    const judge::Case& what = label.run.front().what;
+    if (label.run.size() == 1 && !label.lossy && what.pattern == wanted.pattern &&
+        what.variant == wanted.variant && what.form == wanted.form)
+      labels.push_back(&label);
+  }
+  return labels;
+}
+
+const judge::Label& most_like(const Labels& labels, const judge::Case& wanted) {
+  // The tuning part has every case on one seed, so that twins have the same onset.
+  const auto unlikeness = [&](const judge::Label* label) {
+    const auto differs = [&](const auto& value) { return parameter_of(*label, value.first) != value.second; };
+    return std::pair(std::ranges::count_if(wanted.parameters, differs), label->part != "tuning");
+  };
+  return *std::ranges::min(labels, {}, unlikeness);
+}
+
 Replayer::Replayer(fs::path corpus, const Runner& runner)
     : folder_(std::move(corpus)), corpus_(folder_), runner_(runner) {}
 
@@ -49,13 +68,7 @@ std::string Replayer::machine(const judge::Label& label) const {
 
 const judge::Label& Replayer::find(const judge::Case& wanted, const judge::Values& required,
                                    std::optional<std::uint64_t> seed) const {
-  Labels labels;
-  for (const judge::Label& label : corpus_.labels()) {
-    const judge::Case& what = label.run.front().what;
-    if (label.run.size() == 1 && !label.lossy && what.pattern == wanted.pattern &&
-        what.variant == wanted.variant && what.form == wanted.form)
-      labels.push_back(&label);
-  }
+  Labels labels = recordings_of(corpus_, wanted);
   if (labels.empty()) fail("{}: no recording of {} {}", folder_.string(), wanted.pattern, wanted.label());
   for (const auto& [name, value] : required)
     require(labels, name, value,
@@ -64,12 +77,7 @@ const judge::Label& Replayer::find(const judge::Case& wanted, const judge::Value
     require(labels, "seed", static_cast<double>(*seed),
             [&](const judge::Label& label) { return static_cast<double>(seed_of(label)); });
   }
-  // The tuning part has every case on one seed, so that twins have the same onset.
-  const auto unlikeness = [&](const judge::Label* label) {
-    const auto differs = [&](const auto& value) { return parameter_of(*label, value.first) != value.second; };
-    return std::pair(std::ranges::count_if(wanted.parameters, differs), label->part != "tuning");
-  };
-  return *std::ranges::min(labels, {}, unlikeness);
+  return most_like(labels, wanted);
 }
 
 CaseResult Replayer::replay(const judge::Case& wanted, const judge::Label& label,

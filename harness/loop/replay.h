@@ -4,11 +4,19 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "judge/corpus.h"
 #include "loop/runner.h"
 
 namespace patlab::loop {
+
+using Labels = std::vector<const judge::Label*>;
+
+// The whole recordings of the case's pattern, variant and form, and the one among some whose parameters fit
+// best.
+Labels recordings_of(const judge::Corpus& corpus, const judge::Case& wanted);
+const judge::Label& most_like(const Labels& labels, const judge::Case& wanted);
 
 // Takes cases from a corpus instead of a machine. They are diagnosed and judged anew.
 class Replayer {

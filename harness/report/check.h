@@ -16,6 +16,10 @@ using Reproducer = std::function<std::string(const loop::CaseResult&)>;
 std::string check_text(const loop::CheckResult& check, const judge::Oracles& oracles,
                        const Reproducer& reproduce);
 
+// "PASS 0.52", and what that number is for a pattern or an analysis.
+std::string verdict_cell(const loop::CaseResult& result);
+std::string signal_name(const std::string& subject);
+
 // Which detector said what on which pattern's runs.
 std::string matrix_text(const loop::CheckResult& check, const judge::Oracles& oracles);
 

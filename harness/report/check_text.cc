@@ -12,20 +12,6 @@ namespace {
 
 using judge::Verdict;
 
-std::string verdict_cell(const loop::CaseResult& result) {
-  std::string cell(name_of(result.judgement.verdict));
-  if (result.disturbed) cell += '*';
-  if (const detect::Outcome* own = result.own())
-    cell += " " + (own->signal ? format_number(*own->signal) : "none");
-  if (result.examined) cell += " " + format_number(*result.examined);
-  return cell;
-}
-
-std::string signal_name(const std::string& subject) {
-  const judge::Examiner* examiner = judge::find_examiner(subject);
-  return std::string(examiner != nullptr ? examiner->signal : detect::find_pattern(subject).signal);
-}
-
 // A row for each form of each pattern, with its variants side by side.
 std::string verdict_table(const loop::CheckResult& check) {
   std::vector<std::vector<std::string>> rows;
@@ -59,6 +45,20 @@ std::string trouble_text(const loop::CaseResult& result, const Reproducer& repro
 }
 
 }  // namespace
+
+std::string verdict_cell(const loop::CaseResult& result) {
+  std::string cell(name_of(result.judgement.verdict));
+  if (result.disturbed) cell += '*';
+  if (const detect::Outcome* own = result.own())
+    cell += " " + (own->signal ? format_number(*own->signal) : "none");
+  if (result.examined) cell += " " + format_number(*result.examined);
+  return cell;
+}
+
+std::string signal_name(const std::string& subject) {
+  const judge::Examiner* examiner = judge::find_examiner(subject);
+  return std::string(examiner != nullptr ? examiner->signal : detect::find_pattern(subject).signal);
+}
 
 std::string minutes_and_seconds(Nanos duration) {
   const Nanos seconds = (duration + kSecond / 2) / kSecond;

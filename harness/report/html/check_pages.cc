@@ -1,9 +1,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <map>
 
 #include "base/error.h"
+#include "base/stored.h"
 #include "base/text.h"
 #include "detect/pattern.h"
 #include "judge/examiner.h"
@@ -136,8 +138,8 @@ void add_trace(Page& page, const loop::CheckResult& check, const CaseResult& res
 }
 
 Page case_page(const loop::CheckResult& check, const CaseResult& result, const std::string& reproduce,
-               std::size_t detail) {
-  Page page(page_id(result),
+               std::size_t detail, const std::string& prefix = {}) {
+  Page page(prefix + page_id(result),
             fmt::format("{} {}: {}", result.judged.pattern, result.judged.label(), verdict_of(result)));
   page.paragraph(result.judgement.reason);
   page.preformatted(reproduce);
@@ -150,35 +152,88 @@ Page case_page(const loop::CheckResult& check, const CaseResult& result, const s
   } catch (const Error& error) {
     page.paragraph(fmt::format("Its trace cannot be drawn: {}", error.what()));
   }
-  page.name_pictures(result.judged.pattern + "-" + result.judged.label());
+  page.name_pictures(prefix + result.judged.pattern + "-" + result.judged.label());
   return page;
 }
 
-}  // namespace
-
-Document check_document(const Json& json, const fs::path& folder) {
+loop::CheckResult read_check(const Json& json, const fs::path& folder) {
   loop::CheckResult check;
   std::map<std::string, std::string> unused;
   add_check_json(check, json, unused);
   for (const CaseResult& result : check.cases) judge::check_subject(result.judged.pattern);
   locate_runs(check, folder);
+  return check;
+}
+
+std::string totals_of(const loop::CheckResult& check) {
+  using enum judge::Verdict;
+  return fmt::format("{} PASS, {} FAIL, {} SKIP, {} BROKEN", check.count(kPass), check.count(kFail),
+                     check.count(kSkip), check.count(kBroken));
+}
+
+std::size_t detail_for(std::size_t cases) {
+  return std::clamp(kCheckDetail / cases, kLeastDetail, kFullDetail);
+}
+
+}  // namespace
+
+Document check_document(const Json& json, const fs::path& folder) {
+  const loop::CheckResult check = read_check(json, folder);
   const bool sweep =
       std::ranges::any_of(check.cases, [](const CaseResult& result) { return !result.judged.tag.empty(); });
 
-  using enum judge::Verdict;
-  Page page("report", sweep ? "Sweep"
-                            : fmt::format("Check: {} PASS, {} FAIL, {} SKIP, {} BROKEN", check.count(kPass),
-                                          check.count(kFail), check.count(kSkip), check.count(kBroken)));
+  Page page("report", sweep ? "Sweep" : "Check: " + totals_of(check));
   page.paragraph(fmt::format("{} of {} cases, with seed {}. {}", check.cases.size(), check.planned,
                              check.seed, check.machine));
   for (const std::string& pattern : detect::pattern_names()) add_sweep(page, check, pattern);
   add_verdicts(page, check);
   if (!sweep) add_matrix(page, check);
   Document document{page};
-  for (std::size_t i = 0; i < check.cases.size(); ++i) {
-    const std::size_t detail = std::clamp(kCheckDetail / check.cases.size(), kLeastDetail, kFullDetail);
-    document.push_back(case_page(check, check.cases[i], json["cases"][i]["reproduce"], detail));
+  for (std::size_t i = 0; i < check.cases.size(); ++i)
+    document.push_back(
+        case_page(check, check.cases[i], json["cases"][i]["reproduce"], detail_for(check.cases.size())));
+  return document;
+}
+
+Document comparison_document(const std::vector<fs::path>& files) {
+  Document document{Page("report", "Checks side by side")};
+  Rows summaries, rows;
+  std::vector<std::string> headings{"Case", "Signal"};
+  for (const fs::path& file : files) {
+    const std::size_t column = headings.size();
+    const std::string letter(1, static_cast<char>('A' + summaries.size()));
+    headings.push_back(letter);
+    read_stored(file, kCheckFormat, [&](const Json& json) {
+      const loop::CheckResult check = read_check(json, file.parent_path());
+      summaries.push_back(
+          {letter, file.parent_path().string(), check.machine, std::to_string(check.seed), totals_of(check)});
+      for (std::size_t i = 0; i < check.cases.size(); ++i) {
+        const CaseResult& result = check.cases[i];
+        const Json name = result.judged.pattern + " " + result.judged.label();
+        auto row = std::ranges::find(rows, name, [](const auto& cells) { return cells.front(); });
+        if (row == rows.end()) {
+          row = rows.emplace(row, 2 + files.size(), "not run");
+          (*row)[0] = name;
+          (*row)[1] = signal_name(result.judged.pattern);
+        }
+        (*row)[column] = cell(verdict_cell(result), letter + "-" + page_id(result), verdict_of(result));
+        document.push_back(case_page(check, result, json["cases"][i]["reproduce"],
+                                     detail_for(files.size() * check.cases.size()), letter + "-"));
+      }
+    });
   }
+  const auto agrees = [](const std::vector<Json>& row) {
+    const auto verdict = [](const Json& one) { return one.is_object() ? one["tone"] : one; };
+    return std::all_of(row.begin() + 2, row.end(),
+                       [&](const Json& one) { return verdict(one) == verdict(row[2]); });
+  };
+  const auto differing = std::stable_partition(rows.begin(), rows.end(), std::not_fn(agrees)) - rows.begin();
+  Page& page = document.front();
+  page.table({"Check", "Folder", "Machine", "Seed", "Verdicts"}, summaries);
+  page.paragraph(differing == 0 ? fmt::format("The verdicts of all {} cases are the same.", rows.size())
+                                : fmt::format("The verdicts differ in {} of {} cases, which come first.",
+                                              differing, rows.size()));
+  page.table(headings, rows);
   return document;
 }
 

@@ -8,6 +8,8 @@
 #include "base/span_json.h"
 #include "base/stored.h"
 #include "detect/shared_pass.h"
+#include "loop/replay.h"
+#include "loop/twins.h"
 
 namespace patlab::report {
 namespace {
@@ -18,13 +20,6 @@ namespace fs = std::filesystem;
 bool is_control_of(const judge::Case& control, const judge::Case& twin) {
   return control.variant == "control" && twin.variant != "control" && control.pattern == twin.pattern &&
          (control.form == twin.form || control.form.empty());
-}
-
-const judge::Label* find_label(const judge::Corpus& corpus, auto wanted) {
-  const auto found = std::ranges::find_if(corpus.labels(), [&](const judge::Label& label) {
-    return label.part == "tuning" && label.run.size() == 1 && wanted(label.run.front().what);
-  });
-  return found == corpus.labels().end() ? nullptr : &*found;
 }
 
 Run unpack(const judge::Corpus& corpus, const judge::Label& label) {
@@ -73,11 +68,9 @@ Run read_run(const fs::path& folder) {
 }
 
 Run unpack_run(const judge::Corpus& corpus, const judge::Case& wanted) {
-  const judge::Label* label = find_label(corpus, [&](const judge::Case& what) {
-    return what.pattern == wanted.pattern && what.label() == wanted.label();
-  });
-  if (label == nullptr) fail("the corpus has no run of {} {}", wanted.pattern, wanted.label());
-  return unpack(corpus, *label);
+  const loop::Labels labels = loop::recordings_of(corpus, wanted);
+  if (labels.empty()) fail("the corpus has no run of {} {}", wanted.pattern, wanted.label());
+  return unpack(corpus, loop::most_like(labels, wanted));
 }
 
 std::optional<Run> find_control(const fs::path& folder) {
@@ -93,9 +86,10 @@ std::optional<Run> find_control(const fs::path& folder) {
 }
 
 std::optional<Run> unpack_control(const judge::Corpus& corpus, const judge::Case& twin) {
-  const judge::Label* label =
-      find_label(corpus, [&](const judge::Case& what) { return is_control_of(what, twin); });
-  return label == nullptr ? std::nullopt : std::optional(unpack(corpus, *label));
+  const std::optional<judge::Case> control = loop::Twins(judge::Oracles().of(twin.pattern), twin).opposite();
+  if (!control || !is_control_of(*control, twin) || loop::recordings_of(corpus, *control).empty())
+    return std::nullopt;
+  return unpack_run(corpus, *control);
 }
 
 Observed observe(const Run& run, const trace::Trace& trace, const detect::Settings& settings) {
