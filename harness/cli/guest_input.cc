@@ -1,5 +1,7 @@
 #include "cli/guest_input.h"
 
+#include <fmt/format.h>
+
 #include <cstdio>
 
 #include "base/text.h"
