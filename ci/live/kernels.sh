@@ -28,7 +28,7 @@ said "bzImage: missing"
 
 install -D "${images[0]}" "$build/arch/x86/boot/bzImage"
 cp "$debian/lib/modules/$release"/modules.builtin{,.modinfo} "$build"
-modprobe --config=/dev/null --dirname "$debian" --set-version "$release" --show-depends --all \
+/sbin/modprobe --config=/dev/null --dirname "$debian" --set-version "$release" --show-depends --all \
   virtio_pci virtio_blk virtio_console ext4 overlay null_blk | awk '$1 == "insmod" && !seen[$2]++ { print $2 }' |
   while read -r packed; do
     module=drivers/$(basename "$packed" .ko.xz)

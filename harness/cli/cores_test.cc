@@ -13,8 +13,10 @@ TEST(Cores, DoNotChangeAnyResult) {
   const std::vector<std::vector<std::string>> commands = {{"stats"},
                                                           {"events"},
                                                           {"threads"},
+                                                          {"latency"},
                                                           {"detect"},
                                                           {"blame"},
+                                                          {"locks"},
                                                           {"critical-path", "--tid=1000"},
                                                           {"monitor", "scheduler-latency"}};
   for (std::vector<std::string> words : commands) {

@@ -24,7 +24,7 @@ void ThreadShares::merge(const ThreadShares& other) {
 
 std::vector<Party> ThreadShares::parties() const {
   constexpr int kSliver = 20;
-  std::vector<Share> sorted = shares_;
+  auto sorted = shares_;
   std::ranges::sort(sorted, {}, [](const Share& share) { return std::pair(-share.time, share.thread.tid); });
   std::vector<Party> parties;
   for (const Share& share : sorted) {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/inlined_vector.h>
+
 #include <algorithm>
 #include <functional>
 #include <map>
@@ -26,7 +29,7 @@ class ThreadShares {
     model::Thread thread;
     Nanos time;
   };
-  std::vector<Share> shares_;
+  absl::InlinedVector<Share, 1> shares_;
 };
 
 // The time that one lock cost. A detector derives from it to count more, and then extends merge().
@@ -102,7 +105,7 @@ class LockEpisodes {
       cost.active = std::max(cost.span.length(), kWindow);
       if (cost.count > 0 && rule_.is_bad_window(cost)) open_.extend(lock, cost.span).merge(cost);
     }
-    window_.clear();
+    window_.erase(window_.begin(), window_.end());  // Unlike clear(), it keeps the memory.
     // A wait is counted when it ends, so one that is still going on may yet join an episode.
     constexpr Nanos kPatience = 10 * kSecond;
     open_.sweep(now - kPatience + kGap);
@@ -115,7 +118,8 @@ class LockEpisodes {
   }
 
   Rule rule_;
-  std::map<model::LockId, Cost> window_, found_;
+  absl::flat_hash_map<model::LockId, Cost> window_;
+  std::map<model::LockId, Cost> found_;
   Episodes<model::LockId, Cost> open_{kGap, [this](Span span, const Cost& cost) { conclude(span, cost); }};
 };
 

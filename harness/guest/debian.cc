@@ -4,6 +4,7 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <atomic>
 
 #include "base/process.h"
 
@@ -67,7 +68,10 @@ Dir::Etc::preferences "{0}/status";
 Dir::Etc::preferencesparts "{0}/empty";
 )",
                                               state_.string()));
-  apt("apt-get", {"update", "--error-on=any"});
+  // The parts of a guest are downloaded one after another, from the same lists.
+  static std::atomic<bool> updated = false;
+  if (!updated) apt("apt-get", {"update", "--error-on=any"});
+  updated = true;
 }
 
 std::string Archive::apt(const char* program, std::vector<std::string> arguments,

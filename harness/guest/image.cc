@@ -99,7 +99,7 @@ Image assemble_image(Cache& cache, const std::string& kernel_choice) {
   image.lttng_obstacle = lttng_obstacle(lttng);
   image.inducers = build_inducer_modules(cache, kernel.headers);
   image.tree = unpacking.get();
-  const std::string parts = image.tree.filename().string() + kernel.root.filename().string();
+  const std::string parts = image.tree.filename().string() + kernel.headers.identity;
   image.disk =
       cache.get({"disk", parts + lttng.filename().string(), "making the guest's disk"},
                 [&](const fs::path& folder) { make_system_disk(image.tree, kernel, lttng, folder); }) /

@@ -1,6 +1,5 @@
 #include "guest/modules.h"
 
-#include <absl/strings/match.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_replace.h>
 
@@ -67,13 +66,10 @@ void kbuild(const Headers& headers, const fs::path& sources, const std::vector<s
   if (const Output output = run_process(make, kBuildTime); !output.exit.ok()) {
     const std::string message =
         fmt::format("{}: make {}:\n{}", sources.string(), output.exit.text(), last_lines(output.err, 15));
-    // A full disk or a killed compiler says nothing about the sources.
-    const bool mishap =
-        absl::StrContains(output.err, "No space left") || absl::StrContains(output.err, "signal terminated");
-    for (const char* mark : {"error: ", "ERROR: modpost: "}) {
-      const std::size_t at = output.err.find(mark);
-      if (at != std::string::npos && !mishap)
-        throw DoesNotCompile(message, output.err.substr(at, output.err.find('\n', at) - at));
+    // Not the "fatal error" or "internal compiler error" of a full disk or a killed compiler, which may pass.
+    for (const char* mark : {": error: ", ": modpost: \""}) {
+      if (const std::size_t at = output.err.find(mark); at != std::string::npos)
+        throw DoesNotCompile(message, output.err.substr(at + 2, output.err.find('\n', at) - at - 2));
     }
     fail("{}", message);
   }
@@ -115,7 +111,9 @@ fs::path build_lttng_modules(Cache& cache, const Headers& headers, const fs::pat
     } catch (const DoesNotCompile& error) {
       write_file(result / kObstacleFile, error.complaint);
     }
-    fs::remove_all(build);
+    // In one step, so that no later run finds half of it.
+    fs::rename(build, result / "objects");
+    fs::remove_all(result / "objects");
   });
 }
 

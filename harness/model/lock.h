@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <utility>
 
 #include "base/party.h"
 #include "base/time.h"
@@ -18,6 +19,10 @@ struct LockId {
   std::uint64_t address = 0;
 
   auto operator<=>(const LockId&) const = default;
+  template <class Hash>
+  friend Hash AbslHashValue(Hash hash, const LockId& id) {
+    return Hash::combine(std::move(hash), id.pid, id.address);
+  }
 };
 
 // Copy it to keep it beyond the fact. A kernel lock has only its id and kind.

@@ -52,7 +52,9 @@ class Tournament {
   Entry winner_;
 };
 
-Nanos first_time(std::span<const Event> events) { return events.empty() ? kEnded : events[0].time; }
+Nanos first_time(std::span<const Event> events) {
+  return events.empty() ? kEnded : std::min(events[0].time, kEnded - 1);
+}
 
 }  // namespace
 

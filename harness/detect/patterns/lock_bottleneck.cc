@@ -23,7 +23,7 @@ struct Section {
 
 // One window's sections of one lock, in the order of their ends.
 struct Sections {
-  std::vector<Section> all;
+  absl::InlinedVector<Section, 1> all;
   Span span;
   Nanos held = 0;
   Nanos awaited = 0;
@@ -107,19 +107,27 @@ class LockBottleneck final : public Detector {
   }
 
   void weigh_sections(std::optional<std::int32_t> only_pid = {}) {
-    std::erase_if(sections_, [&](const auto& entry) {
+    std::map<model::LockId, Sections> heavy;  // In order, since a walk changes where the next one starts.
+    absl::erase_if(sections_, [&](auto& entry) {
       if (only_pid && entry.first.pid != *only_pid) return false;
-      weigh(entry.first, entry.second);
+      if (could_fill_path(entry.second)) heavy.emplace(entry.first, entry.second);
       return true;
     });
-    std::erase_if(waiters_, [this](const auto& entry) { return !episodes_.is_suspect(entry.first); });
+    for (const auto& [lock, sections] : heavy) weigh(lock, sections);
+    absl::erase_if(waiters_, [this](const auto& entry) { return !episodes_.is_suspect(entry.first); });
+  }
+
+  static Nanos length_of(const Sections& sections) {
+    return std::max(sections.span.length(), LockEpisodes<>::kWindow);
+  }
+
+  bool could_fill_path(const Sections& sections) const {
+    return ratio(sections.held, length_of(sections)) >= min_share_ / 4 &&
+           ratio(sections.awaited, length_of(sections)) >= min_awaited_;
   }
 
   void weigh(model::LockId lock, const Sections& sections) {
-    const Nanos length = std::max(sections.span.length(), LockEpisodes<>::kWindow);
-    // The path is only worth a walk if the lock could fill much of it.
-    if (ratio(sections.held, length) < min_share_ / 4 || ratio(sections.awaited, length) < min_awaited_)
-      return;
+    const Nanos length = length_of(sections);
     std::vector<Path> paths;
     for (const model::Thread* thread : path_ends(lock.pid, sections))
       paths.push_back(walk(*thread, sections));
@@ -185,8 +193,8 @@ class LockBottleneck final : public Detector {
   double min_share_, min_awaited_;
   Nanos min_time_;
   LockEpisodes<PathCost> episodes_;
-  std::map<model::LockId, Sections> sections_;
-  std::map<model::LockId, ThreadShares> waiters_;
+  absl::flat_hash_map<model::LockId, Sections> sections_;
+  absl::flat_hash_map<model::LockId, ThreadShares> waiters_;
   model::PerThread<Nanos> running_before_;
 };
 
