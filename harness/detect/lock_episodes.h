@@ -1,7 +1,6 @@
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
-#include <absl/container/inlined_vector.h>
 
 #include <algorithm>
 #include <functional>
@@ -29,7 +28,7 @@ class ThreadShares {
     model::Thread thread;
     Nanos time;
   };
-  absl::InlinedVector<Share, 1> shares_;
+  std::vector<Share> shares_;
 };
 
 // The time that one lock cost. A detector derives from it to count more, and then extends merge().

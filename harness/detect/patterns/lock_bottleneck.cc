@@ -1,3 +1,4 @@
+#include <absl/container/inlined_vector.h>
 #include <fmt/core.h>
 
 #include <optional>
