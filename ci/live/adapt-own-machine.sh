@@ -20,9 +20,12 @@ server=$!
 exec 3>"$scratch/orders"
 service_job induced function 1 factor=10 lead_ms=100 duration_ms=600000 >&3
 eventually grep -q ready "$scratch/service"
-start_until "Ctrl-C stops" "$patlab" adapt run --pid $server --profile "$scratch/profile" --min-change 2 --json --out "$scratch/run"
+start_until "Ctrl-C stops" "$patlab" adapt run --pid $server --profile "$scratch/profile" --min-change 2 \
+  --stale-after 100000 --json --out "$scratch/run"
 echo go >&3
-probing() { lttng list "$(lttng list | grep -o 'patlab-[0-9-]*' | sort | tail -n 1)" | grep -q userspace-probe; }
+# The capture's session is the newest. Its name ends in the uptime, which gains a digit at 10 s.
+newest() { lttng list | grep -o 'patlab-[0-9-]*' | sort -t - -k 3 -n | tail -n 1; }
+probing() { [[ $(lttng list "$(newest)") == *userspace-probe* ]]; }
 eventually probing
 sleep 0.3
 kill -INT "$job"
