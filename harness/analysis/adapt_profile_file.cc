@@ -71,7 +71,9 @@ Json series_json(const TomlValue& table) {
     table.reject("'parent' or 'child' is empty");
   if (json["kind"] == "function" && !text(table, "probe").empty() && text(table, "binary").empty())
     table.reject("a function's 'probe' needs its 'binary'");
-  if (json["measure"] == "duration" && json["baseline_ms"] == 0) json["spread"] = 0;
+  // A spread makes a baseline of 0 count, which only a load can have, and only if it says so.
+  if (!table.find("baseline_ms") || (json["measure"] == "duration" && json["baseline_ms"] == 0))
+    json["spread"] = 0;
   if (json["kind"] == "syscall" && !table.find("syscalls")) json["syscalls"] = Json::array({json["child"]});
   return json;
 }

@@ -194,6 +194,21 @@ TEST_F(Snapshots, AReplayOfTheTraceAndOneOfItsLogDecideAlike) {
             analysis::read_adapt_log(dir() / "first").steps);
 }
 
+TEST_F(Snapshots, ALoadWhoseBaselineWasDeletedTakesItFromTheRun) {
+  for (int i = 0; i < 40; ++i) request(2);
+  const auto switches_under = [&](const std::string& baseline) {
+    write_file(dir() / "profile.toml",
+               "format = 1\nperiod_ms = 20\n[[series]]\nparent = 'serve'\nchild = 'parse'\n"
+               "measure = 'load'\nspread = 0.1\n" +
+                   baseline);
+    std::vector<std::string> warnings;
+    const analysis::Profile profile = analysis::read_profile(dir() / "profile.toml");
+    return replay_trace(trace(), {}, profile, {.confidence = 0.5}, "", warnings).episodes.size();
+  };
+  EXPECT_EQ(switches_under(""), 0U);
+  EXPECT_EQ(switches_under("baseline_ms = 0"), 1U);
+}
+
 TEST_F(Snapshots, TooLittleToLearnFromIsAnError) {
   request(2);
   request(2);
