@@ -96,7 +96,7 @@ Profile read_profile(const std::filesystem::path& file) {
   if (root.at("format").number() > kFormat)
     root.at("format").reject(fmt::format("this patlab reads profiles up to format {}; upgrade it", kFormat));
   root.allow_keys({"format", "snapshot_ms", "period_ms", "stacks", "pairs_seen", "series"});
-  const double snapshot = number(root, "snapshot_ms", to_ms(Profile().snapshot), 0.1, 1000);
+  const double snapshot = number(root, "snapshot_ms", to_ms(Profile().snapshot), 0.01, 1000);
   Json json = {{"snapshot_ms", snapshot},
                {"period_ms", number(root, "period_ms", to_ms(Profile().period), 10, 3'600'000)},
                {"stacks", choice(root, "stacks", {"unwound", "frame-pointers"})},

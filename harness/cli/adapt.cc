@@ -155,10 +155,16 @@ class Adapt final : public Command {
       fail("--runs, --snapshot-ms and --frame-pointers are for a command; a trace has its own");
     analysis::Learner learner;
     const analysis::CallTimer::Keeps keeps = narrowing();
+    Nanos learned_at = 0;
     for (const std::string& path : words_) {
-      print_warnings(
-          loop::time_calls(input_.open({path}), adaptation.profile.period, keeps,
-                           [&](const auto& timer, const auto& period) { learner.add(timer, period); }));
+      Nanos step = 0;
+      const auto on_period = [&](const analysis::CallTimer& timer, const analysis::CallPeriod& period) {
+        learner.add(timer, period);
+        step = timer.snapshot();
+      };
+      print_warnings(loop::time_calls(input_.open({path}), adaptation.profile.period, keeps, on_period));
+      loop::require_same_step(path, step, learned_at);
+      if (learned_at == 0) learned_at = step;
       learner.next_run();
     }
     return learner.profile(adaptation.cutoff);

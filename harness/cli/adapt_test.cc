@@ -98,6 +98,12 @@ TEST_F(Adapt, ASlipInAProfileIsNamedWithItsLine) {
   EXPECT_THAT(complaint(replay_under("format = 2")), HasSubstr("up to format 1"));
 }
 
+TEST_F(Adapt, AProfileOfAnotherStepBetweenSnapshotsIsRefused) {
+  EXPECT_THAT(complaint(replay_under("snapshot_ms = 0.05\n" + std::string(kProfile))),
+              HasSubstr("so their lengths differ"));
+  EXPECT_EQ(result(replay_under("snapshot_ms = 1.1\n" + std::string(kProfile)))["switches"].size(), 1U);
+}
+
 TEST_F(Adapt, BadUsageIsRefusedBeforeAnythingRuns) {
   EXPECT_THAT(complaint({"lern"}), HasSubstr("did you mean 'learn'?"));
   EXPECT_THAT(complaint({"run"}), HasSubstr("takes one of: -- COMMAND, --pid PID"));

@@ -49,6 +49,7 @@ std::vector<std::size_t> columns_of(const analysis::Profile& wanted, const analy
     fail("{}: has a reading for each {}, and the profile's period is {}", log.string(),
          format_duration(recorded.period), format_duration(wanted.period));
   }
+  require_same_step(log.string(), recorded.snapshot, wanted.snapshot);
   std::vector<std::size_t> columns;
   for (const analysis::Series& series : wanted.series) {
     const auto found = std::ranges::find_if(recorded.series, [&](const analysis::Series& other) {
@@ -74,6 +75,13 @@ std::string adaptation_for(const judge::Case& planned) {
                                       .learn_for = from_ms(planned.parameters.at("learn_ms")),
                                       .rules = {.min_change = planned.parameters.at("min_change")},
                                       .capture = capture_plan()});
+}
+
+void require_same_step(const std::string& name, Nanos step, Nanos learned) {
+  const double times = ratio(step, learned);
+  if (step == 0 || learned == 0 || (times <= 1.2 && times >= 1 / 1.2)) return;
+  fail("{}: has a snapshot each {} and the profile is learned at {}, so their lengths differ", name,
+       format_duration(step), format_duration(learned));
 }
 
 std::vector<std::string> time_calls(const trace::Trace& trace, Nanos period,
@@ -103,14 +111,7 @@ AdaptSummary replay_trace(const trace::Trace& trace, const analysis::CallTimer::
     snapshot = timer.snapshot();
   });
   if (!follower) fail("the trace is shorter than one period, {}", format_duration(profile.period));
-  // A call is seen for one step at the least, so the same calls read longer at a longer step.
-  if (const double times = ratio(snapshot, profile.snapshot);
-      snapshot > 0 && (times > 1.2 || times < 1 / 1.2)) {
-    fail(
-        "the trace has a snapshot each {} and the profile was learned at {}, so their lengths differ; learn "
-        "from a trace like it",
-        format_duration(snapshot), format_duration(profile.snapshot));
-  }
+  require_same_step("the trace", snapshot, profile.snapshot);
   return decisions.finish();
 }
 

@@ -21,6 +21,10 @@ record::Plan capture_plan();
 // The Job::adaptation_json of a case, which is empty unless it is one of adapt's.
 std::string adaptation_for(const judge::Case& planned);
 
+// A call is seen for one step between snapshots at the least, so the same calls read longer at a longer step.
+// Throws unless the two are about the same, or one is 0 for unknown.
+void require_same_step(const std::string& name, Nanos step, Nanos learned);
+
 // Times the calls in a recorded trace. Throws if it has no CPU samples. Returns warnings.
 using OnPeriod = std::function<void(const analysis::CallTimer&, const analysis::CallPeriod&)>;
 std::vector<std::string> time_calls(const trace::Trace& trace, Nanos period,
