@@ -14,6 +14,8 @@ constexpr double kDisturbingShare = 0.15;
 
 // For what the agent does around a workload: starting and stopping tracers, and undoing changes.
 constexpr Nanos kAgentTime = 90 * kSecond;
+// The same around a user's command, whose recording may be far larger.
+constexpr Nanos kErrandTime = 900 * kSecond;
 
 }  // namespace
 
@@ -67,7 +69,11 @@ Site::Outcome Site::run(const record::Errand& errand, const fs::path& trace_dir,
   Json request = {{"errand", errand}};
   // On this machine the agent writes straight to the folder.
   if (!accelerator()) request["folder"] = fs::absolute(trace_dir).string();
+  // A guest whose tracer hangs still sends its heartbeat.
+  const bool bounded = accelerator().has_value() && errand.duration > 0;
+  const Deadline deadline = bounded ? Deadline(errand.duration + kErrandTime) : Deadline::never();
   const Json result = ask(request, {.folder = trace_dir,
+                                    .deadline = deadline,
                                     .on_window =
                                         [&](bool open) {
                                           if (open && on_start) on_start();
