@@ -11,13 +11,13 @@
  * interrupts on, and leaves nothing behind.
  */
 #include <linux/atomic.h>
-#include <linux/kobject.h>
 #include <linux/ktime.h>
 #include <linux/module.h>
 #include <linux/sched.h>
 #include <linux/semaphore.h>
 #include <linux/spinlock.h>
-#include <linux/sysfs.h>
+
+#include "folder.h"
 
 #define LONGEST_HOLD_US 20000
 #define LONGEST_PATIENCE_NS (10 * NSEC_PER_MSEC)
@@ -29,7 +29,6 @@ static DEFINE_RWLOCK(second_lock);
 static struct semaphore third_lock = __SEMAPHORE_INITIALIZER(third_lock, 1);
 static atomic_t arrivals, present;
 static atomic64_t spun_ns[2];
-static struct kobject *folder;
 
 struct turn {
 	unsigned int microseconds;
@@ -120,20 +119,12 @@ static const struct attribute_group group = {.attrs = files};
 
 static int __init patlab_lock_init(void)
 {
-	int error;
-
-	folder = kobject_create_and_add("patlab_lock", kernel_kobj);
-	if (!folder)
-		return -ENOMEM;
-	error = sysfs_create_group(folder, &group);
-	if (error)
-		kobject_put(folder);
-	return error;
+	return open_folder(&group);
 }
 
 static void __exit patlab_lock_exit(void)
 {
-	kobject_put(folder);
+	close_folder(&group);
 }
 
 module_init(patlab_lock_init);

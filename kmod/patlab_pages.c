@@ -11,13 +11,13 @@
  * It never reclaims, so it cannot set off the OOM killer itself.
  */
 #include <linux/gfp.h>
-#include <linux/kobject.h>
 #include <linux/log2.h>
 #include <linux/mm.h>
 #include <linux/module.h>
 #include <linux/mutex.h>
 #include <linux/sched/signal.h>
-#include <linux/sysfs.h>
+
+#include "folder.h"
 
 /* The smallest order that the kernel calls costly. Scattering leaves smaller ones to others. */
 #define BLOCK_ORDER (PAGE_ALLOC_COSTLY_ORDER + 1)
@@ -34,7 +34,6 @@ MODULE_PARM_DESC(max_percent, "The most that it holds, in percent of all memory 
 static DEFINE_MUTEX(lock);
 static LIST_HEAD(held); /* Of first pages, each with its block's order in its private field. */
 static unsigned long held_pages, requests, failures;
-static struct kobject *folder;
 
 static bool may_take(unsigned int order, unsigned long leave_mib)
 {
@@ -168,24 +167,14 @@ static const struct attribute_group group = {.attrs = files};
 
 static int __init pages_init(void)
 {
-	int error;
-
 	if (max_percent < 1 || max_percent > 99)
 		return -EINVAL;
-	folder = kobject_create_and_add(KBUILD_MODNAME, kernel_kobj);
-	if (!folder)
-		return -ENOMEM;
-	error = sysfs_create_group(folder, &group);
-	if (error)
-		kobject_put(folder);
-	return error;
+	return open_folder(&group);
 }
 
 static void __exit pages_exit(void)
 {
-	/* Waits for commands that are still running. */
-	sysfs_remove_group(folder, &group);
-	kobject_put(folder);
+	close_folder(&group);
 	release(1);
 }
 

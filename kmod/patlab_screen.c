@@ -7,15 +7,13 @@
  *
  * A write lasts 100 ms at most, can be preempted, and leaves nothing behind.
  */
-#include <linux/kobject.h>
 #include <linux/ktime.h>
 #include <linux/module.h>
 #include <linux/sched.h>
-#include <linux/sysfs.h>
+
+#include "folder.h"
 
 #define LONGEST_POLL_US 100000
-
-static struct kobject *folder;
 
 static __always_inline ssize_t poll_device(const char *text, size_t size)
 {
@@ -54,20 +52,12 @@ static const struct attribute_group group = {.attrs = files};
 
 static int __init patlab_screen_init(void)
 {
-	int error;
-
-	folder = kobject_create_and_add("patlab_screen", kernel_kobj);
-	if (!folder)
-		return -ENOMEM;
-	error = sysfs_create_group(folder, &group);
-	if (error)
-		kobject_put(folder);
-	return error;
+	return open_folder(&group);
 }
 
 static void __exit patlab_screen_exit(void)
 {
-	kobject_put(folder);
+	close_folder(&group);
 }
 
 module_init(patlab_screen_init);

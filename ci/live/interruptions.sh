@@ -22,13 +22,7 @@ interrupt_guest INT 130
 
 echo "Ctrl-C in the set-up"
 # A cache that got as far as the downloads and the slow build.
-cache=${PATLAB_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/patlab}
-export PATLAB_CACHE=$cache/interruption-test
-trap 'rm -rf "$scratch" "$PATLAB_CACHE"' EXIT
-rm -rf "$PATLAB_CACHE"
-mkdir "$PATLAB_CACHE"
-find "$cache" -maxdepth 1 -regextype egrep -regex '.*/(packages|qemu|kernel|lttng-sources|lttng-modules|kmod)-[0-9a-f]+' \
-  -exec cp -al {} "$PATLAB_CACHE" \;
+use_cache_with 'packages|qemu|kernel|lttng-sources|lttng-modules|kmod'
 start_until "unpacking the guest's system" "$patlab" shell -- true
 kill -INT "$job"
 job_ends_with 130

@@ -12,15 +12,9 @@ jq -e '.tracers == ["lttng-ust", "perf"]' "$scratch"/run/memory-leak/induced/tra
 
 echo "a build folder"
 # Building a kernel takes too long, so Debian's is laid out as `make` leaves one, with only a few modules.
-cache=${PATLAB_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/patlab}
 images=("$cache"/kernel-*/boot/vmlinuz-6.12.*)
 debian=${images[0]%/boot/*} release=${images[0]##*/vmlinuz-}
-export PATLAB_CACHE=$cache/kernel-test
-trap 'rm -rf "$scratch" "$PATLAB_CACHE"' EXIT
-rm -rf "$PATLAB_CACHE"
-mkdir "$PATLAB_CACHE"
-find "$cache" -maxdepth 1 -regextype egrep -regex '.*/(packages|qemu|system|lttng-sources)-[0-9a-f]+' \
-  -exec cp -al {} "$PATLAB_CACHE" \;
+use_cache_with 'packages|qemu|system|lttng-sources'
 cp -al "$debian/usr" "$PATLAB_CACHE/own"
 build=$PATLAB_CACHE/own/src/linux-headers-$release
 expect 2 "$patlab" shell --kernel "$build" -- true
