@@ -1,5 +1,6 @@
 #include "analysis/adapt_controller.h"
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <cmath>

@@ -13,7 +13,7 @@ TEST(Cores, DoNotChangeAnyResult) {
   const std::vector<std::vector<std::string>> commands = {{"stats"},
                                                           {"events"},
                                                           {"threads"},
-                                                          {"latency"},
+                                                          {"latency", "--kind=sched"},
                                                           {"detect"},
                                                           {"blame"},
                                                           {"locks"},

@@ -77,7 +77,7 @@ class RecordCursor final : public Cursor {
     for (const int stop = std::max(0, budget - 1024); budget > stop; --budget) {
       const std::string_view record = records.next();
       if (record.empty()) return end_of_file();
-      prefetch_after(record.data());
+      prefetch_after(&record.front());
       switch (number_at<perf_event_header>(record, 0).type) {
         case PERF_RECORD_SAMPLE: sample(record); break;
         case PERF_RECORD_MMAP:
