@@ -36,16 +36,22 @@ refuses_parameter() {
 }
 
 refuses_command() {
-  ! (echo "$2" >"$pages/$1") 2>/dev/null || die "$name accepted $1 $2"
+  ! (echo "$2" >"/sys/kernel/$name/$1") 2>/dev/null || die "$name accepted $1 $2"
+}
+
+# Each file that can be written in the module's folder is a command.
+refuses_nonsense() {
+  for command in "/sys/kernel/$name"/*; do
+    [ -n "$(find "$command" -perm -200 2>/dev/null)" ] || continue
+    for argument in nonsense -1 99999999999; do refuses_command "${command##*/}" $argument; done
+  done
 }
 
 check_pages() {
   refuses_parameter max_percent=0
   refuses_parameter max_percent=100
   insmod "$file" max_percent=10
-  for command in take scatter request release; do
-    for argument in nonsense -1 99999999999; do refuses_command $command $argument; done
-  done
+  refuses_nonsense
   refuses_command take 15
   refuses_command scatter 0
   refuses_command scatter 3
@@ -72,6 +78,7 @@ check_pages() {
 for name; do
   file=/usr/lib/patlab/modules/$name.ko
   insmod "$file"
+  refuses_nonsense
   rmmod "$name"
   memory=$(accounted)
   vmalloc=$(counter /proc/meminfo VmallocUsed)

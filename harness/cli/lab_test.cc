@@ -86,7 +86,9 @@ class Lab : public ::testing::Test {
 };
 
 TEST_F(Lab, NothingInAKitGivesAwayAnAnswer) {
-  const Json key = make({"--faulty", "21", "--healthy", "4", "--seed", "3"});
+  const Json list = parse_json(testing::run_patlab({"list", "--json"}).out, "list");
+  const std::string one_of_each = std::to_string(list.at("patterns").size());
+  const Json key = make({"--faulty", one_of_each, "--healthy", "4", "--seed", "3"});
   Files kit = contents_of(at("lab/students/student-1"));
 
   // The inducers' modules, tools, functions and variables, and what the labels say.
@@ -95,6 +97,9 @@ TEST_F(Lab, NothingInAKitGivesAwayAnAnswer) {
                                           "tally_values", "take_turn",    "journal_gate", "patlab/work",
                                           "induced",      "near-miss",    "\"control\""};
   std::set<std::string> secrets = of_inducers, patterns, in_originals;
+  for (const fs::path& source : fs::directory_iterator(testing::source_dir() / "kmod")) {
+    if (source.extension() == ".c") secrets.insert(source.stem());
+  }
   for (const Json& solution : key["students"][0]["traces"]) {
     const std::string run = solution["run"];
     const Json truth = read_json(testing::source_dir() / "traces" / (run + ".json"))["truth"];

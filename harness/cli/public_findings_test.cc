@@ -27,14 +27,27 @@ TEST(PublicTraces, AreQuietWhereTheirEventsAllowAndHaveNoDataElsewhere) {
       {"tracecompass/synctraces", {"improper-io-workload", "io-scheduler-overhead"}},
       {"tracecompass-incubator/critical-path", {}},
       {"lisa/sched", {}}};
+  // A pattern that this test does not name may have either status, so that a new one needs no edit here.
+  Names pinned{"asymmetric-contention", "branch-mispredicts",
+               "busy-waiting",          "cache-misses",
+               "compaction-overhead",   "excessive-synchronization",
+               "lock-bottleneck",       "oom-kill",
+               "tcp-retransmits",       "tlb-misses",
+               "writeback-spikes"};
+  for (const auto& [trace, quiet] : also_quiet) pinned.insert(quiet.begin(), quiet.end());
   for (const auto& [trace, quiet] : also_quiet) {
     const Output output = testing::run_patlab({"detect", "--json", testing::outside_dir() / trace});
     const Json result = parse_json(output.out, output.err);
     EXPECT_EQ(result.at("findings"), Json::array()) << trace;
     for (const Json& detector : result.at("detectors")) {
       const std::string pattern = detector.at("pattern");
+      const std::string status = detector.at("status");
       const bool sees = from_switches.contains(pattern) || quiet.contains(pattern);
-      EXPECT_EQ(detector.at("status"), sees ? "quiet" : "no-data") << trace << ": " << pattern;
+      if (sees || pinned.contains(pattern)) {
+        EXPECT_EQ(status, sees ? "quiet" : "no-data") << trace << ": " << pattern;
+      } else {
+        EXPECT_THAT(status, ::testing::AnyOf("quiet", "no-data")) << trace << ": " << pattern;
+      }
     }
   }
 }

@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "detect/pattern.h"
 #include "testing/errors.h"
+#include "testing/paths.h"
 #include "testing/schedule.h"
 
 namespace patlab::judge {
@@ -63,8 +64,9 @@ TEST(SpecContestant, NeedsAKnownPattern) {
 
 TEST(ShippedSpecs, EveryPatternThatALogicCanStateHasOne) {
   for (const detect::Pattern& pattern : detect::patterns()) {
-    // No logic here can state a critical path.
-    if (pattern.reads_counters || pattern.name == "lock-bottleneck") continue;
+    const std::string page =
+        read_file(testing::source_dir() / "docs/patterns" / (std::string(pattern.name) + ".md"));
+    if (pattern.reads_counters || page.find("**Specification.** None: ") != std::string::npos) continue;
     EXPECT_THAT(specification(std::string(pattern.name)).patterns, ::testing::ElementsAre(pattern.name));
   }
 }
