@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "base/process.h"
+#include "guest/kbuild_view.h"
 
 namespace patlab::guest {
 namespace fs = std::filesystem;
@@ -49,19 +50,16 @@ struct DoesNotCompile : Error {
   std::string complaint;
 };
 
-// Runs kbuild in `sources` and moves the modules to `result`.
-void kbuild(const Headers& headers, const fs::path& sources, const std::vector<std::string>& arguments,
-            const fs::path& result) {
-  if (sources.native().find_first_of(" :") != std::string::npos) {
-    fail("{}: kbuild cannot work in a path with a space or a colon; set PATLAB_CACHE to another",
-         sources.string());
-  }
-  Launch make{
-      .argv = {"make", "--silent",
-               fmt::format("--jobs={}", std::max(1U, std::thread::hardware_concurrency())), "--directory",
-               headers.folder, "M=" + sources.string(), "CONFIG_DEBUG_INFO_BTF_MODULES=", "KCFLAGS=-g0"},
-      .environment = {{"MAKEFLAGS", ""},  // Those of a make that started patlab.
-                      {"LC_ALL", "C"}}};
+// Runs kbuild in the folder `below` of `sources`, and copies the modules to `result`.
+void kbuild(const Headers& headers, const fs::path& sources, const std::string& below,
+            const std::vector<std::string>& arguments, const fs::path& result) {
+  const KbuildView view(headers.folder, sources);
+  Launch make{.argv = {"make", "--silent",
+                       fmt::format("--jobs={}", std::max(1U, std::thread::hardware_concurrency())),
+                       "--directory", view.headers(), "M=" + view.sources().string() + below,
+                       "CONFIG_DEBUG_INFO_BTF_MODULES=", "KCFLAGS=-g0"},
+              .environment = {{"MAKEFLAGS", ""},  // Those of a make that started patlab.
+                              {"LC_ALL", "C"}}};
   make.argv.insert(make.argv.end(), arguments.begin(), arguments.end());
   if (const Output output = run_process(make, kBuildTime); !output.exit.ok()) {
     const std::string message =
@@ -73,7 +71,7 @@ void kbuild(const Headers& headers, const fs::path& sources, const std::vector<s
     }
     fail("{}", message);
   }
-  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(sources)) {
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(view.sources())) {
     if (entry.path().extension() == ".ko") fs::copy_file(entry.path(), result / entry.path().filename());
   }
 }
@@ -107,7 +105,7 @@ fs::path build_lttng_modules(Cache& cache, const Headers& headers, const fs::pat
     std::vector<std::string> arguments = kLttngTargets;
     arguments.emplace_back("CONFIG_LTTNG=m");
     try {
-      kbuild(headers, build / "src", arguments, result);
+      kbuild(headers, build, "/src", arguments, result);
     } catch (const DoesNotCompile& error) {
       write_file(result / kObstacleFile, error.complaint);
     }
@@ -134,7 +132,7 @@ fs::path build_inducer_modules(Cache& cache, const Headers& headers) {
     const fs::path build = result / "build";
     fs::create_directory(build);
     for (const fs::path& file : sources) fs::copy_file(file, build / file.filename());
-    kbuild(headers, build, {"modules"}, result);
+    kbuild(headers, build, "", {"modules"}, result);
     fs::remove_all(build);
   });
 }

@@ -56,6 +56,10 @@ std::optional<Qemu> system_qemu() {
 
 Qemu find_qemu(Cache& cache) {
   if (auto qemu = system_qemu()) return *qemu;
+  // The loader splits its search path there.
+  if (cache.root().native().find_first_of(":;") != std::string::npos)
+    fail("{}: QEMU cannot run from a path with ':' or ';'; set PATLAB_CACHE to another",
+         cache.root().string());
   const fs::path root = cache.get({"qemu", kSuite, "fetching QEMU"}, [&](const fs::path& folder) {
     Archive(cache).download_with_dependencies({"qemu-system-x86"}, folder / "packages", true);
     unpack(packages_in(folder / "packages"), folder);
