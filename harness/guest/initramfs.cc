@@ -3,17 +3,14 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
-#include <archive.h>
-#include <archive_entry.h>
 
 #include <algorithm>
-#include <memory>
 #include <vector>
 
 #include "base/error.h"
 #include "base/files.h"
-#include "base/late_library.h"
 #include "base/process.h"
+#include "trace/pack.h"
 
 namespace patlab::guest {
 namespace fs = std::filesystem;
@@ -33,25 +30,6 @@ std::vector<fs::path> drivers_of(const Kernel& kernel) {
   }
   return files;
 }
-
-struct ArchiveWriting : LateLibrary {
-  ArchiveWriting() : LateLibrary("libarchive.so.13") {}
-
-  PATLAB_LATE(archive_write_new);
-  PATLAB_LATE(archive_write_free);
-  PATLAB_LATE(archive_error_string);
-  PATLAB_LATE(archive_entry_new);
-  PATLAB_LATE(archive_entry_free);
-  PATLAB_LATE(archive_entry_set_pathname);
-  PATLAB_LATE(archive_entry_set_mode);
-  PATLAB_LATE(archive_entry_set_nlink);
-  PATLAB_LATE(archive_entry_set_size);
-  PATLAB_LATE(archive_write_header);
-  PATLAB_LATE(archive_write_data);
-  PATLAB_LATE(archive_write_set_format_cpio_newc);
-  PATLAB_LATE(archive_write_open_filename);
-  PATLAB_LATE(archive_write_close);
-};
 
 }  // namespace
 
@@ -95,29 +73,12 @@ exec /busybox switch_root /new /bin/sh -c 'until [ -e /dev/vport*p1 ]; do sleep 
 }
 
 void write_initramfs(const fs::path& tree, const Kernel& kernel, const fs::path& file) {
-  const ArchiveWriting lib;
-  const std::unique_ptr<archive, int (*)(archive*)> cpio(lib.archive_write_new(), lib.archive_write_free);
-  const auto require = [&](la_ssize_t result) {
-    if (result < 0) fail("{}: {}", file.string(), lib.archive_error_string(cpio.get()));
-  };
-  const auto add = [&](const std::string& name, const std::string& bytes) {
-    const std::unique_ptr<archive_entry, void (*)(archive_entry*)> entry(lib.archive_entry_new(),
-                                                                         lib.archive_entry_free);
-    lib.archive_entry_set_pathname(entry.get(), name.c_str());
-    lib.archive_entry_set_mode(entry.get(), AE_IFREG | 0755);
-    lib.archive_entry_set_nlink(entry.get(), 1);
-    lib.archive_entry_set_size(entry.get(), static_cast<la_int64_t>(bytes.size()));
-    require(lib.archive_write_header(cpio.get(), entry.get()));
-    require(lib.archive_write_data(cpio.get(), bytes.data(), bytes.size()));
-  };
-  require(lib.archive_write_set_format_cpio_newc(cpio.get()));
-  require(lib.archive_write_open_filename(cpio.get(), file.c_str()));
-  add("init", init_script());
-  add("busybox", read_file(tree / "usr/bin/busybox"));
+  std::map<std::string, std::string> files{{"init", init_script()},
+                                           {"busybox", read_file(tree / "usr/bin/busybox")}};
   int number = 0;
   for (const fs::path& driver : drivers_of(kernel))
-    add(fmt::format("driver-{:02}-{}", ++number, driver.filename().string()), read_file(driver));
-  require(lib.archive_write_close(cpio.get()));
+    files[fmt::format("driver-{:02}-{}", ++number, driver.filename().string())] = read_file(driver);
+  trace::write_cpio(files, file);
 }
 
 }  // namespace patlab::guest

@@ -1,7 +1,5 @@
 #include "trace/archive.h"
 
-#include <archive.h>
-#include <archive_entry.h>
 #include <fcntl.h>
 
 #include <algorithm>
@@ -9,8 +7,8 @@
 #include <vector>
 
 #include "base/fd.h"
-#include "base/late_library.h"
 #include "trace/bounds.h"
+#include "trace/libarchive.h"
 #include "trace/naming.h"
 
 namespace patlab::trace {
@@ -20,30 +18,6 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t kBlockSize = std::size_t{256} << 10;
 constexpr std::size_t kReadSize = 4096;  // A read that meets a cut gives nothing.
-
-struct LibArchive : LateLibrary {
-  LibArchive() : LateLibrary("libarchive.so.13") {}
-
-  PATLAB_LATE(archive_read_new);
-  PATLAB_LATE(archive_read_free);
-  PATLAB_LATE(archive_read_support_filter_by_code);
-  PATLAB_LATE(archive_read_support_format_by_code);
-  PATLAB_LATE(archive_read_support_format_raw);
-  PATLAB_LATE(archive_read_open_fd);
-  PATLAB_LATE(archive_read_next_header);
-  PATLAB_LATE(archive_read_data);
-  PATLAB_LATE(archive_format);
-  PATLAB_LATE(archive_error_string);
-  PATLAB_LATE(archive_entry_pathname);
-  PATLAB_LATE(archive_entry_hardlink);
-  PATLAB_LATE(archive_entry_filetype);
-  PATLAB_LATE(archive_entry_size);
-};
-
-const LibArchive& library() {
-  static const LibArchive loaded;
-  return loaded;
-}
 
 struct Cut : Error {
   Cut(const std::string& message, fs::path last_file) : Error(message), last_file(std::move(last_file)) {}
@@ -129,7 +103,7 @@ class Unpacker {
     check(size == 0);
   }
 
-  const LibArchive& lib_ = library();
+  const LibArchive& lib_ = libarchive();
   std::unique_ptr<archive, int (*)(archive*)> reader_{lib_.archive_read_new(), lib_.archive_read_free};
   fs::path file_;
   fs::path into_;
