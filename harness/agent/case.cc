@@ -29,12 +29,18 @@ class Laps {
   Json steps_;
 };
 
+bool can_use(const record::Abilities& abilities, const std::string& tracer) {
+  if (tracer == "lttng-kernel") return !abilities.lttng_tracepoints.empty();
+  return tracer == "lttng-ust" ? abilities.lttng_user : abilities.perf;
+}
+
 std::optional<std::string> unmet_need(Post& post, const record::Job& job, Changes& changes) {
   if (const long cpus = sysconf(_SC_NPROCESSORS_ONLN); cpus < job.min_cpus) {
     return fmt::format("needs {} CPUs, and the machine has {}", job.min_cpus, cpus);
   }
-  if (!job.adaptation_json.empty() && post.tracers().abilities().lttng_tracepoints.empty())
-    return "needs LTTng's kernel tracer";
+  for (const std::string& tracer : job.tracers) {
+    if (!can_use(post.tracers().abilities(), tracer)) return fmt::format("needs the tracer {}", tracer);
+  }
   for (const std::string& program : job.programs) {
     if (!find_program(program)) return fmt::format("needs the program {}", program);
   }

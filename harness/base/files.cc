@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/janitor.h"
 
 namespace patlab {
 namespace fs = std::filesystem;
@@ -48,6 +49,7 @@ ScratchDir::ScratchDir(const fs::path& parent) {
   std::string name = parent / ".patlab-XXXXXX";
   if (mkdtemp(name.data()) == nullptr) fail_errno("{}: cannot make a scratch folder", parent.string());
   path_ = name;
+  tell_janitor(path_);
 }
 
 ScratchDir::~ScratchDir() {

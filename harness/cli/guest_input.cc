@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "base/text.h"
+#include "guest/kernel.h"
 #include "guest/layer.h"
 
 namespace patlab::cli {
@@ -44,6 +45,7 @@ bool GuestInput::used() const {
 
 std::unique_ptr<guest::Site> GuestInput::open(record::Errand& errand,
                                               const std::function<void(guest::Layer&)>& furnish) const {
+  guest::check_kernel_choice(kernel);
   std::vector<fs::path> carried;
   carried.reserve(files.size());
   for (const std::string& file : files)

@@ -46,7 +46,8 @@ loop::Runner LoopOptions::runner(const judge::Oracles& oracles, report::Progress
                               .kernel_arguments = kernel_arguments_,
                               .progress = tell});
   };
-  return {oracles, thresholds.settings(), open_machine};
+  return {oracles, thresholds.settings(), open_machine,
+          [&progress](std::string_view news) { progress.line(news); }};
 }
 
 std::string LoopOptions::reproduce(const loop::CaseResult& result) const {

@@ -4,10 +4,13 @@
 #include <string>
 #include <string_view>
 
+#include "base/fd.h"
+
 namespace patlab::cli {
 
 // A folder for results: the one that the user asked for, which must be new or empty, or else a new
-// runs/STEM-DATE-TIME. It is removed again if it stays empty and was made here.
+// runs/STEM-DATE-TIME. It is removed again if it stays empty and was made here. No other patlab gets it
+// meanwhile.
 class OutputFolder {
  public:
   OutputFolder(const std::string& wanted, std::string_view stem);
@@ -19,6 +22,7 @@ class OutputFolder {
 
  private:
   std::filesystem::path path_;
+  Fd in_use_;
   bool made_ = false;
 };
 

@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "base/stream.h"
+#include "guest/inventory.h"
 
 namespace patlab::guest {
 namespace fs = std::filesystem;
@@ -34,23 +35,44 @@ fs::path Cache::folder_of(const Step& step) const {
   return root_ / fmt::format("{}-{:016x}", step.name, XXH3_64bits(step.inputs.data(), step.inputs.size()));
 }
 
+fs::path Cache::inventory_of(const fs::path& folder) const {
+  return root_ / "inventories" / folder.filename();
+}
+
 fs::path Cache::get(const Step& step, const std::function<void(const fs::path&)>& make) {
   fs::path folder = folder_of(step);
-  if (fs::exists(folder)) return folder;
-  const Fd held = lock(step.name);
-  if (fs::exists(folder)) return folder;
-  report(step.activity);
+  const fs::path inventory = inventory_of(folder);
+  if (fs::exists(folder) && fs::exists(inventory) && !find_damage(folder, inventory)) return folder;
+  const Fd held = lock(step.name, "waiting for another patlab, which is " + step.activity);
   const fs::path partial = root_ / (step.name + ".partial");
   fs::remove_all(partial);
+  if (fs::exists(folder)) {
+    // One that was copied from another cache may have come without.
+    if (!fs::exists(inventory)) write_inventory(folder, inventory);
+    const auto damage = find_damage(folder, inventory);
+    if (!damage) return folder;
+    report(fmt::format("{} is damaged ({}), so it is made again", folder.string(), *damage));
+    fs::rename(folder, partial);
+    fs::remove_all(partial);
+  }
+  report(step.activity);
   fs::create_directory(partial);
-  make(partial);
+  try {
+    make(partial);
+    write_inventory(partial, inventory);
+  } catch (...) {
+    std::error_code ignored;
+    fs::remove_all(partial, ignored);
+    throw;
+  }
   fs::rename(partial, folder);
   return folder;
 }
 
-Fd Cache::lock(const std::string& name) {
+Fd Cache::lock(const std::string& name, const std::string& while_waiting) {
   fs::create_directories(root_ / "locks");
   Fd fd = Fd::open(root_ / "locks" / name, O_RDWR | O_CREAT);
+  if (!while_waiting.empty() && !try_lock(fd)) report(while_waiting);
   for (const Deadline deadline(kLongestStep); !try_lock(fd); pause_for(50 * kMillisecond)) {
     if (deadline.left() == 0)
       deadline.expire(fmt::format("{}: another patlab did not finish '{}'", root_.string(), name));

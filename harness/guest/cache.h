@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <filesystem>
 #include <functional>
 #include <mutex>
@@ -12,6 +13,9 @@
 #include "guest/machine.h"
 
 namespace patlab::guest {
+
+// For a program that helps to make a step.
+inline constexpr Nanos kToolTime = 600 * kSecond;
 
 // $PATLAB_CACHE, else $XDG_CACHE_HOME/patlab, else ~/.cache/patlab.
 std::filesystem::path default_cache_dir();
@@ -32,13 +36,17 @@ class Cache {
   // Where the step's result is or will be.
   std::filesystem::path folder_of(const Step& step) const;
 
-  // Runs `make` on an empty folder unless the result exists. A result appears whole or not at all.
+  // Runs `make` on an empty folder unless the result exists. A result appears whole or not at all, and is
+  // made again if one of its files has gone or changed its size.
   std::filesystem::path get(const Step& step, const std::function<void(const std::filesystem::path&)>& make);
 
   // Waits for other holders, in this process too. Held until the descriptor closes.
-  Fd lock(const std::string& name);
+  Fd lock(const std::string& name, const std::string& while_waiting = {});
+
+  std::atomic<bool> has_fresh_package_lists = false;  // Fetched since this object was made.
 
  private:
+  std::filesystem::path inventory_of(const std::filesystem::path& folder) const;
   void report(std::string_view activity);
 
   std::filesystem::path root_;

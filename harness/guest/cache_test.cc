@@ -2,10 +2,9 @@
 
 #include <gmock/gmock.h>
 
-#include <atomic>
-#include <thread>
+#include <future>
 
-#include "base/stream.h"
+#include "base/error.h"
 #include "guest/debian.h"
 
 namespace patlab::guest {
@@ -34,22 +33,57 @@ TEST(Cache, AFailedStepLeavesNoResult) {
     fail("interrupted");
   };
   EXPECT_THROW(cache.get({"step"}, half), Error);
+  EXPECT_FALSE(fs::exists(root.path() / "step.partial"));
   EXPECT_TRUE(fs::is_empty(cache.get({"step"}, [](const fs::path&) {})));
 }
 
-TEST(Cache, TwoUsersShareOneMaking) {
+TEST(Cache, ADamagedStepIsNamedAndMadeAgain) {
   const ScratchDir root;
-  std::atomic<int> makings = 0;
-  const auto use = [&] {
-    Cache(root.path(), {}).get({"step"}, [&](const fs::path&) {
-      ++makings;
-      pause_for(30 * kMillisecond);
+  std::string told;
+  Cache cache(root.path(), [&](std::string_view step) { told += step; });
+  const auto news_of_get = [&] {
+    told.clear();
+    const fs::path made = cache.get({"step", "", "making"}, [](const fs::path& folder) {
+      fs::create_directory(folder / "a b");
+      write_file(folder / "a b/f", "whole");
+      fs::create_symlink("nowhere", folder / "link");
     });
+    EXPECT_EQ(read_file(made / "a b/f"), "whole");
+    return told;
   };
-  std::thread other(use);
-  use();
-  other.join();
-  EXPECT_EQ(makings, 1);
+  const fs::path folder = cache.folder_of({"step"});
+  const fs::path inventory = root.path() / "inventories" / folder.filename();
+  const auto repair_of = [&](const std::string& damage) {
+    return folder.string() + " is damaged (" + damage + "), so it is made againmaking";
+  };
+  EXPECT_EQ(news_of_get(), "making");
+  fs::resize_file(folder / "a b/f", 2);
+  EXPECT_EQ(news_of_get(), repair_of("a b/f has 2 bytes, not 5"));
+  fs::remove(folder / "link");
+  EXPECT_EQ(news_of_get(), repair_of("link is missing"));
+  fs::resize_file(inventory, 0);
+  EXPECT_EQ(news_of_get(), repair_of("its inventory is cut short"));
+
+  write_file(folder / "added", "");
+  fs::remove(inventory);
+  EXPECT_EQ(news_of_get(), "");
+  fs::remove(folder / "a b/f");
+  EXPECT_EQ(news_of_get(), repair_of("a b/f is missing"));
+}
+
+TEST(Cache, ASecondUserSaysThatItWaitsAndSharesTheMaking) {
+  const ScratchDir root;
+  std::promise<std::string> news;
+  const Cache::Step step{"step", "", "making it"};
+  std::future<fs::path> second;
+  const fs::path made = Cache(root.path(), {}).get(step, [&](const fs::path&) {
+    second = std::async(std::launch::async, [&] {
+      return Cache(root.path(), [&](std::string_view text) { news.set_value(std::string(text)); })
+          .get(step, [](const fs::path&) { ADD_FAILURE() << "made twice"; });
+    });
+    EXPECT_EQ(news.get_future().get(), "waiting for another patlab, which is making it");
+  });
+  EXPECT_EQ(second.get(), made);
 }
 
 TEST(Workspace, RemovesAbandonedOnesAndNoOthers) {

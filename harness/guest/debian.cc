@@ -4,7 +4,6 @@
 #include <fcntl.h>
 
 #include <algorithm>
-#include <atomic>
 
 #include "base/process.h"
 
@@ -69,9 +68,8 @@ Dir::Etc::preferencesparts "{0}/empty";
 )",
                                               state_.string()));
   // The parts of a guest are downloaded one after another, from the same lists.
-  static std::atomic<bool> updated = false;
-  if (!updated) apt("apt-get", {"update", "--error-on=any"});
-  updated = true;
+  if (!cache.has_fresh_package_lists) apt("apt-get", {"update", "--error-on=any"});
+  cache.has_fresh_package_lists = true;
 }
 
 std::string Archive::apt(const char* program, std::vector<std::string> arguments,

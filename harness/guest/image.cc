@@ -14,8 +14,6 @@ namespace patlab::guest {
 namespace fs = std::filesystem;
 namespace {
 
-constexpr Nanos kToolTime = 600 * kSecond;
-
 // Raise it when a change to this file should remake the steps that caches already hold.
 constexpr const char* kRecipe = "1";
 
@@ -72,7 +70,7 @@ void make_system_disk(const fs::path& system, const Kernel& kernel, const fs::pa
       {{"cp", "--archive", "--link", kernel.root / "lib/modules" / kernel.release, tree / "usr/lib/modules"}},
       kToolTime);
   fs::copy(lttng, tree / "usr/lib/modules" / kernel.release / "lttng");
-  run_checked({{"depmod", "--basedir", tree, kernel.release}}, kToolTime);
+  index_modules(tree, kernel.release);
   make_disk(tree, folder / "disk", 4096);
   fs::remove_all(tree);
 }

@@ -15,8 +15,6 @@ namespace patlab::guest {
 namespace fs = std::filesystem;
 namespace {
 
-constexpr Nanos kToolTime = 600 * kSecond;
-
 // What a build folder has once `make` has finished in it.
 constexpr const char* kImage = "arch/x86/boot/bzImage";
 constexpr const char* kRelease = "include/config/kernel.release";
@@ -30,10 +28,6 @@ constexpr std::array kNeededOptions{"BLK_DEV_INITRD", "DEVTMPFS",   "MODULES",  
 
 bool is_debians(const std::string& choice) {
   return choice.empty() || std::ranges::count(kDebianKernels, choice) > 0;
-}
-
-void index_modules(const fs::path& root, const std::string& release) {
-  run_checked({{"depmod", "--basedir", root, release}}, kToolTime);
 }
 
 // Debian replaces its kernels often, so their names are looked up.
@@ -111,6 +105,10 @@ Kernel built_kernel(Cache& cache, const fs::path& build) {
 
 }  // namespace
 
+void index_modules(const fs::path& root, const std::string& release) {
+  run_checked({{"depmod", "--basedir", root, release}}, kToolTime);
+}
+
 void check_kernel_choice(const std::string& choice) {
   if (is_debians(choice)) return;
   const fs::path build = choice;
@@ -133,7 +131,6 @@ void check_kernel_choice(const std::string& choice) {
 }
 
 Kernel obtain_kernel(Cache& cache, const std::string& choice) {
-  check_kernel_choice(choice);
   return is_debians(choice) ? debian_kernel(cache, choice.empty() ? kDebianKernels[0] : choice)
                             : built_kernel(cache, fs::canonical(choice));
 }

@@ -10,6 +10,7 @@ namespace patlab::guest {
 namespace {
 
 constexpr std::size_t kConsoleLines = 20;
+constexpr Nanos kDyingTime = 10 * kSecond;
 constexpr Nanos kSpeakingPeriod = 100 * kMillisecond;
 
 // The registers and the stack that follow a panic would push its cause out of the last lines.
@@ -34,13 +35,20 @@ Link::Link(Peer peer) : name_(std::move(peer.name)), patience_(peer.patience), g
   } catch (const Timeout&) {
     give_up(fmt::format("did not start within {}", format_duration(peer.start_time)));
   } catch (const record::Closed&) {
-    give_up("died while starting");
+    give_up("died while starting" + manner_of_death());
   }
 }
 
 Link::~Link() {
   channel_.reset();
   process_->stop(0, grace_);
+}
+
+// A process that is killed from outside, as by the host's OOM killer, leaves no last lines to explain it.
+std::string Link::manner_of_death() {
+  if (!wait_readable(std::array{process_->end_fd()}, Deadline(kDyingTime))) return "";
+  const Exit exit = process_->wait(Deadline(kDyingTime));
+  return exit.signal != 0 ? ": its process " + exit.text() : "";
 }
 
 void Link::give_up(const std::string& what) {
@@ -99,7 +107,7 @@ Json Link::ask(const Json& request, const Exchange& exchange) {
     if (exchange.deadline.left() == 0) give_up("hung: it is alive, but did not finish in time");
     give_up(fmt::format("hung: it said nothing for {}", format_duration(patience_)));
   } catch (const record::Closed&) {
-    give_up("died");
+    give_up("died" + manner_of_death());
   }
 }
 

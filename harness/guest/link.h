@@ -48,6 +48,7 @@ class Link {
   Json next_message(const Exchange& exchange, bool in_window);
   void speak_until_message(const Exchange& exchange, const Deadline& deadline);
   void keep_kernel_symbols(const Json& message, const Exchange& exchange);
+  std::string manner_of_death();
   [[noreturn]] void give_up(const std::string& what);
 
   std::string name_;

@@ -36,6 +36,20 @@ TEST(Link, ADeathShowsThePanicEvenAboveALongDump) {
                        ::testing::EndsWith("99\n100")));
 }
 
+TEST(Link, AKillFromOutsideIsNamed) {
+  Link link(peer(kGreeting + "kill -KILL $$"));
+  EXPECT_EQ(error_of([&] { link.ask(Json::object(), {}); }),
+            "the guest died: its process was ended by SIGKILL");
+}
+
+TEST(Link, AFileThatIsCutShortIsNotKept) {
+  Link link(peer(kGreeting + R"(printf '{"file":"whole","size":1}\na{"file":"cut","size":3}\nab' >&3)"));
+  const ScratchDir folder;
+  EXPECT_EQ(error_of([&] { link.ask(Json::object(), {.folder = folder.path()}); }), "the guest died");
+  EXPECT_EQ(read_file(folder.path() / "whole"), "a");
+  EXPECT_FALSE(std::filesystem::exists(folder.path() / "cut"));
+}
+
 TEST(Link, EveryKindOfSilenceEnds) {
   const Nanos brief = 50 * kMillisecond;
   EXPECT_EQ(error_of([&] { Link(peer("sleep 600", brief)); }), "the guest did not start within 50.0 ms");

@@ -2,6 +2,7 @@
 #include <future>
 
 #include "base/interrupt.h"
+#include "base/janitor.h"
 #include "guest/initramfs.h"
 #include "guest/layer.h"
 #include "guest/qemu.h"
@@ -28,7 +29,6 @@ class VirtualSite final : public Site {
       : cache_(default_cache_dir(), options.progress),
         workspace_(cache_),
         boot_{.options = options, .kvm = kvm_is_usable()} {
-    check_kernel_choice(options.kernel);
     auto finding = std::async(std::launch::async, [this] { return find_qemu(cache_); });
     boot_.image = assemble_image(cache_, options.kernel);
     if (!boot_.image.lttng_obstacle.empty()) {
@@ -116,6 +116,7 @@ class VirtualSite final : public Site {
 std::unique_ptr<Site> open_guest_site(const GuestOptions& options,
                                       const std::function<void(Layer&)>& furnish) {
   catch_interrupts();
+  start_janitor();
   return std::make_unique<VirtualSite>(options, furnish);
 }
 

@@ -74,6 +74,7 @@ struct Oracle {
   int cpus = 1;
   std::vector<std::string> modules;
   std::vector<std::string> programs;
+  std::vector<std::string> tracers;
   std::vector<Parameter> parameters;
   std::vector<Case> cases;
   std::vector<Overlap> overlaps;

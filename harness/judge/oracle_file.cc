@@ -136,10 +136,12 @@ Oracle read_oracle(const std::filesystem::path& file) {
   }
   if (const auto tolerance = optional_number(root, "tolerance_ms")) oracle.tolerance = from_ms(*tolerance);
   if (const auto needs = root.find("needs")) {
-    needs->allow_keys({"cpus", "modules", "programs"});
+    needs->allow_keys({"cpus", "modules", "programs", "tracers"});
     oracle.cpus = static_cast<int>(optional_number(*needs, "cpus").value_or(1));
     oracle.modules = needs->texts("modules");
     oracle.programs = needs->texts("programs");
+    for (const TomlValue& tracer : needs->items("tracers"))
+      oracle.tracers.push_back(tracer.one_of({"lttng-kernel", "lttng-ust", "perf"}, "tracer"));
   }
   for (const TomlValue& table : root.items("case")) oracle.cases.push_back(read_case(oracle, table));
   for (const char* variant : {"induced", "control"}) {

@@ -16,7 +16,7 @@ using record::Take;
 
 const std::string kTruth = R"({"culprits": [], "accomplices": [], "victims": [], "witness": {}})";
 const Take kCalm{Take::kDone, "", kTruth};
-const Take kDisturbed{Take::kDone, "", kTruth, true};
+const Take kDisturbed{Take::kDone, "", kTruth, true, 0.4};
 
 // Plays back takes. Its trace has no event that a detector reads, so a judged take is a FAIL.
 class ScriptedMachine final : public guest::Machine {
@@ -27,7 +27,7 @@ class ScriptedMachine final : public guest::Machine {
     jobs_.push_back(job);
     Take next = takes_.at(0);
     takes_.pop_front();
-    if (next.status != Take::kDone) return next;
+    if (next.status == Take::kSkipped) return next;
     EXPECT_TRUE(fs::create_directory(trace_dir));
     write_file(trace_dir / "trace.txt",
                "# tracer: nop\n app-7 [000] .... 1.000000: cpu_idle: state=1 cpu_id=0\n");
@@ -45,7 +45,9 @@ class CheckLoop : public ::testing::Test {
   CheckResult check(std::deque<Take> takes, const std::vector<std::string>& patterns = {"tcp-retransmits"}) {
     std::vector<judge::Case> cases = select_cases(oracles_, {patterns, {"control"}});
     for (judge::Case& each : cases) each.witness.clear();
-    Runner runner(oracles_, {}, [&] { return std::make_unique<ScriptedMachine>(takes, jobs_); });
+    Runner runner(
+        oracles_, {}, [&] { return std::make_unique<ScriptedMachine>(takes, jobs_); },
+        [&](std::string_view news) { told_.emplace_back(news); });
     CheckResult result = run_check(runner, cases, {}, 5, scratch_.path(), {[](auto&&...) {}, [](auto&&) {}});
     EXPECT_TRUE(takes.empty());
     return result;
@@ -54,6 +56,7 @@ class CheckLoop : public ::testing::Test {
   judge::Oracles oracles_;
   ScratchDir scratch_;
   std::vector<record::Job> jobs_;
+  std::vector<std::string> told_;
 };
 
 TEST_F(CheckLoop, AFailIsKeptAndNeverRetried) {
@@ -67,6 +70,10 @@ TEST_F(CheckLoop, ADisturbedTakeIsRecordedAgain) {
   const CheckResult result = check({kDisturbed, kCalm});
   EXPECT_EQ(result.retakes(), 1);
   EXPECT_FALSE(result.cases[0].disturbed);
+  EXPECT_THAT(
+      told_,
+      ::testing::ElementsAre(
+          "tcp-retransmits control: the host stalled the guest for 40% of the time; retake 1 of at most 2"));
 }
 
 TEST_F(CheckLoop, AfterTwoRetakesTheLastIsJudgedAsDisturbed) {
@@ -83,6 +90,15 @@ TEST_F(CheckLoop, ABrokenCaseDoesNotStopTheNextAndAllRecordTheSameEvents) {
   EXPECT_EQ(result.count(Verdict::kSkip), 1);
   EXPECT_EQ(jobs_.at(0).plan, jobs_.at(1).plan);
   EXPECT_TRUE(fs::is_empty(scratch_.path() / "tcp-retransmits"));
+  EXPECT_TRUE(fs::is_empty(scratch_.path() / "priority-inversion"));
+}
+
+TEST_F(CheckLoop, AJobNeedsTheTracersThatItsOracleNames) {
+  const Take skipped{Take::kSkipped};
+  check(std::deque(select_cases(oracles_, {{"adapt"}, {"control"}}).size(), skipped), {"adapt"});
+  EXPECT_THAT(jobs_.back().tracers, ::testing::ElementsAre("lttng-kernel"));
+  check({skipped});
+  EXPECT_THAT(jobs_.back().tracers, ::testing::IsEmpty());
 }
 
 TEST(CheckResult, PassesOnlyWithAPassAndNothingWrongOrLeft) {

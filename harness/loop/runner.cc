@@ -4,10 +4,12 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/janitor.h"
 #include "base/span_json.h"
 #include "base/stored.h"
 #include "detect/diagnosis_json.h"
 #include "loop/adapt.h"
+#include "loop/markers.h"
 #include "record/counters.h"
 
 namespace patlab::loop {
@@ -47,18 +49,21 @@ void write_findings(const CaseResult& result) {
 
 }  // namespace
 
-Runner::Runner(const judge::Oracles& oracles, detect::Settings settings, OpenMachine open_machine)
-    : oracles_(oracles), settings_(std::move(settings)), open_machine_(std::move(open_machine)) {}
+Runner::Runner(const judge::Oracles& oracles, detect::Settings settings, OpenMachine open_machine,
+               guest::Progress progress)
+    : oracles_(oracles),
+      settings_(std::move(settings)),
+      open_machine_(std::move(open_machine)),
+      progress_(std::move(progress)) {}
 
 void Runner::prepare(const judge::Case& next) {
+  start_janitor();
   if (!machine_ && !oracles_.of(next.pattern).counters) machine_ = open_machine_();
 }
 
-record::Job Runner::job_for(const std::vector<judge::Case>& cases, std::uint64_t seed) const {
+record::Job Runner::untraced_job(const std::vector<judge::Case>& cases, std::uint64_t seed) const {
   const judge::Case& first = cases.front();
   record::Job job{first.pattern, first.variant, first.form, seed, first.parameters};
-  // Every case records every detector's events: a shorter list would give the pattern away.
-  std::vector<model::Probe> probes = detect::probes_for();
   Json with = Json::array();
   for (const judge::Case& each : cases) {
     const judge::Oracle& oracle = oracles_.of(each.pattern);
@@ -68,9 +73,6 @@ record::Job Runner::job_for(const std::vector<judge::Case>& cases, std::uint64_t
     add_new(job.programs, oracle.programs);
     job.min_cpus = std::max(job.min_cpus, oracle.cpus);
     job.deadline += 2 * each.mean_length();
-    if (const judge::Examiner* examiner = judge::find_examiner(each.pattern);
-        examiner != nullptr && examiner->probes)
-      std::ranges::copy(examiner->probes(), std::back_inserter(probes));
     if (&each == &first) continue;
     with.push_back({{"pattern", each.pattern},
                     {"variant", each.variant},
@@ -78,8 +80,21 @@ record::Job Runner::job_for(const std::vector<judge::Case>& cases, std::uint64_t
                     {"parameters", each.parameters}});
   }
   if (!with.empty()) job.with_json = with.dump();
+  return job;
+}
+
+record::Job Runner::traced_job(const std::vector<judge::Case>& cases, std::uint64_t seed) const {
+  record::Job job = untraced_job(cases, seed);
+  // Every case records every detector's events: a shorter list would give the pattern away.
+  std::vector<model::Probe> probes = detect::probes_for();
+  for (const judge::Case& each : cases) {
+    add_new(job.tracers, oracles_.of(each.pattern).tracers);
+    if (const judge::Examiner* examiner = judge::find_examiner(each.pattern);
+        examiner != nullptr && examiner->probes)
+      std::ranges::copy(examiner->probes(), std::back_inserter(probes));
+  }
   job.plan = record::Plan(probes);
-  job.adaptation_json = adaptation_for(first);
+  job.adaptation_json = adaptation_for(cases.front());
   return job;
 }
 
@@ -112,8 +127,7 @@ void Runner::examine(CaseResult& result, const std::vector<judge::Case>& cases,
 }
 
 record::Take Runner::rehearse(const judge::Case& what, std::uint64_t seed) {
-  record::Job job = job_for({what}, seed);
-  job.plan = {};
+  const record::Job job = untraced_job({what}, seed);
   if (oracles_.of(what.pattern).counters) return record::time_inducer(job);
   prepare(what);
   const ScratchDir stays_empty;
@@ -124,7 +138,7 @@ CaseResult Runner::run(const judge::Case& judged, std::uint64_t seed, const fs::
                        const Complications& complications) {
   std::vector<judge::Case> cases{judged};
   cases.insert(cases.end(), complications.with.begin(), complications.with.end());
-  record::Job job = job_for(cases, seed);
+  record::Job job = traced_job(cases, seed);
   job.small_buffers = complications.small_buffers;
   prepare(judged);
   const Nanos began = monotonic_now();
@@ -141,17 +155,24 @@ CaseResult Runner::run(const judge::Case& judged, std::uint64_t seed, const fs::
   record::Take taken = take();
   for (; taken.status == record::Take::kDone && taken.disturbed && result.retakes < kMostRetakes;
        ++result.retakes) {
+    if (progress_) {
+      progress_(fmt::format(
+          "{} {}: the host stalled the guest for {:.0f}% of the time; retake {} of at most {}",
+          judged.pattern, judged.label(), 100 * taken.host_delay_share, result.retakes + 1, kMostRetakes));
+    }
     fs::remove_all(trace_dir);
     taken = take();
   }
   result.disturbed = taken.disturbed;
 
-  if (fs::exists(trace_dir) && !fs::is_empty(trace_dir)) {
+  // What a broken take has left is cut short, and may be what fills the disk.
+  if (taken.status == record::Take::kDone) {
     scratch.rename_to(folder);
     result.folder = folder;
-  }
-  if (taken.status == record::Take::kDone) {
     examine(result, cases, taken.truth_json);
+    if (const auto fault =
+            result.diagnosis ? lost_markers(trace::Trace::open({folder / "trace"})) : std::nullopt)
+      result.judgement = {Verdict::kBroken, *fault};
   } else {
     result.judgement = {taken.status == record::Take::kSkipped ? Verdict::kSkip : Verdict::kBroken,
                         taken.reason};

@@ -42,8 +42,9 @@ class Runner {
  public:
   using OpenMachine = std::function<std::unique_ptr<guest::Machine>()>;
 
-  // The machine is opened for the first case that needs one.
-  Runner(const judge::Oracles& oracles, detect::Settings settings, OpenMachine open_machine);
+  // The machine is opened for the first case that needs one. `progress` is told of each retake.
+  Runner(const judge::Oracles& oracles, detect::Settings settings, OpenMachine open_machine,
+         guest::Progress progress = {});
 
   // Opens the machine now, if the case needs it, so that set-up is not counted as the case's time.
   void prepare(const judge::Case& next);
@@ -63,11 +64,13 @@ class Runner {
   std::string machine() const { return machine_ ? machine_->description() : ""; }
 
  private:
-  record::Job job_for(const std::vector<judge::Case>& cases, std::uint64_t seed) const;
+  record::Job untraced_job(const std::vector<judge::Case>& cases, std::uint64_t seed) const;
+  record::Job traced_job(const std::vector<judge::Case>& cases, std::uint64_t seed) const;
 
   const judge::Oracles& oracles_;
   detect::Settings settings_;
   OpenMachine open_machine_;
+  guest::Progress progress_;
   std::unique_ptr<guest::Machine> machine_;
 };
 

@@ -1,6 +1,7 @@
 #include "record/channel.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -59,7 +60,13 @@ void Channel::receive_file(const Json& message, const fs::path& folder, const De
   }
   const fs::path file = folder / name;
   fs::create_directories(file.parent_path());
-  receive_payload(message, Fd::open(file, O_WRONLY | O_CREAT | O_EXCL).get(), file.native(), deadline);
+  const Fd fd = Fd::open(file, O_WRONLY | O_CREAT | O_EXCL);
+  try {
+    receive_payload(message, fd.get(), file.native(), deadline);
+  } catch (...) {
+    ::unlink(file.c_str());
+    throw;
+  }
 }
 
 }  // namespace patlab::record

@@ -12,6 +12,7 @@ void to_json(Json& json, const Job& job) {
           {"parameters", job.parameters},
           {"modules", job.modules},
           {"programs", job.programs},
+          {"tracers", job.tracers},
           {"min_cpus", job.min_cpus},
           {"plan", job.plan},
           {"deadline_ns", job.deadline},
@@ -28,6 +29,7 @@ void from_json(const Json& json, Job& job) {
   json.at("parameters").get_to(job.parameters);
   json.at("modules").get_to(job.modules);
   json.at("programs").get_to(job.programs);
+  json.at("tracers").get_to(job.tracers);
   json.at("min_cpus").get_to(job.min_cpus);
   json.at("plan").get_to(job.plan);
   json.at("deadline_ns").get_to(job.deadline);

@@ -20,6 +20,7 @@ struct Job {
   std::map<std::string, double> parameters;
   std::vector<std::string> modules;   // "NAME [PARAMETER=VALUE...]", ours or the kernel's.
   std::vector<std::string> programs;  // A missing module or program, or too few CPUs, skips the job.
+  std::vector<std::string> tracers;   // So does a missing one of these: "lttng-kernel", "lttng-ust", "perf".
   int min_cpus = 1;
   Plan plan;
   Nanos deadline = 60 * kSecond;  // For the workload, from its start to its end.

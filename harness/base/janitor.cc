@@ -1,0 +1,52 @@
+#include "base/janitor.h"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <climits>
+
+#include "base/process.h"
+
+namespace patlab {
+namespace {
+
+std::atomic<int> orders_fd = -1;
+
+// `sort` holds the names back until the pipe closes, which only our death does. Names that are gone do no
+// harm.
+class Janitor {
+ public:
+  Janitor()
+      : pipe_(make_pipe()),
+        process_({.argv = {"/bin/sh", "-c", "sort -z | xargs -0 rm -rf --"},
+                  .environment = {{"PATH", "/usr/bin:/bin"}},
+                  .directory = "/",
+                  .fds = {{0, pipe_.first.get()}},
+                  .prepare = [] { return prctl(PR_SET_PDEATHSIG, 0) == 0; }}) {
+    // If it has been killed, writing neither blocks nor, since we keep the other end, raises SIGPIPE.
+    checked(fcntl(pipe_.second.get(), F_SETFL, O_NONBLOCK), "fcntl");
+    orders_fd = pipe_.second.get();
+  }
+  Janitor(const Janitor&) = delete;
+  Janitor& operator=(const Janitor&) = delete;
+  ~Janitor() { orders_fd = -1; }
+
+ private:
+  std::pair<Fd, Fd> pipe_;
+  Process process_;
+};
+
+}  // namespace
+
+void start_janitor() { static const Janitor janitor; }
+
+void tell_janitor(const std::filesystem::path& scratch) {
+  if (orders_fd < 0) return;
+  const std::string name = std::filesystem::absolute(scratch);
+  // Up to that size a write is whole or nothing. Half a name could be that of a folder above.
+  if (name.size() < PIPE_BUF) std::ignore = ::write(orders_fd, name.c_str(), name.size() + 1);
+}
+
+}  // namespace patlab
