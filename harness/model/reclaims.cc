@@ -11,6 +11,7 @@ Reclaims::Reclaims(Model& model) {
   };
   machine_ = bind("vmscan:mm_vmscan_direct_reclaim_begin", for_machine);
   cgroup_ = bind("vmscan:mm_vmscan_memcg_reclaim_begin", for_cgroup);
+  background_ = bind("vmscan:mm_vmscan_kswapd_wake", in_background);
 }
 
 }  // namespace patlab::model

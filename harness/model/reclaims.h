@@ -17,12 +17,14 @@ class Reclaims {
 
   Signal<Reclaim> for_machine;
   Signal<Reclaim> for_cgroup;  // Its cgroup was at a limit.
+  Signal<Reclaim> in_background;  // By kswapd, on nobody's time.
 
   Coverage machine_coverage() const { return machine_; }
   Coverage cgroup_coverage() const { return cgroup_; }
+  Coverage background_coverage() const { return background_; }
 
  private:
-  Coverage machine_, cgroup_;
+  Coverage machine_, cgroup_, background_;
 };
 
 }  // namespace patlab::model

@@ -1,5 +1,4 @@
 #include <fcntl.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -22,12 +21,6 @@ void limit_dirty_memory(Stage& stage, const std::string& limit, std::int64_t byt
   const std::string& in_use = read_file(in_bytes) == "0\n" ? as_ratio : in_bytes;
   stage.undo_by_writing(in_use, read_file(in_use));
   write_kernel_file(in_bytes, std::to_string(bytes));
-}
-
-long voluntary_switches() {
-  rusage usage{};
-  getrusage(RUSAGE_THREAD, &usage);
-  return usage.ru_nvcsw;
 }
 
 struct Progress {

@@ -1,5 +1,6 @@
 #include "runtime/activity.h"
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -48,6 +49,12 @@ Nanos thread_cpu_time() {
   timespec used{};
   clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
   return used.tv_sec * kSecond + used.tv_nsec;
+}
+
+long voluntary_switches() {
+  rusage usage{};
+  getrusage(RUSAGE_THREAD, &usage);
+  return usage.ru_nvcsw;
 }
 
 Schedstat schedstat(int tid) {

@@ -19,6 +19,8 @@ std::int64_t compute_until(Nanos time);
 std::int64_t compute_for(Nanos cpu_time);
 
 Nanos thread_cpu_time();
+// How often the calling thread has gone to sleep.
+long voluntary_switches();
 
 // A thread's totals from /proc/TID/schedstat. 0 is the calling thread.
 struct Schedstat {

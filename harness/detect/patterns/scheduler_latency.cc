@@ -7,6 +7,7 @@
 #include "detect/detector.h"
 #include "detect/episodes.h"
 #include "detect/hogs.h"
+#include "model/quotas.h"
 
 namespace patlab::detect {
 namespace {
@@ -43,6 +44,7 @@ class SchedulerLatency final : public Detector {
       : threads_(model.use<model::Threads>()),
         scheduler_(model.use<model::Scheduler>()),
         graph_(model.use<analysis::WakeGraph>()),
+        quotas_(model.use<model::Quotas>()),
         late_(limits.ms("late_ms")),
         realtime_late_(limits.ms("realtime_late_ms")),
         min_late_(limits["min_late_wakeups"]),
@@ -91,6 +93,7 @@ class SchedulerLatency final : public Detector {
                               : sleeper.confirmed >= wait.span.begin ? sleeper.confirmed
                                                                      : wait.span.end;
     if (wait.span.end - proven_from < limit_for(thread)) return;
+    if (quotas_.explains(wait)) return;  // Whoever ran meanwhile did not keep it waiting.
 
     Nanos taken = 0;
     walk_hogs(wait, [&](const Thread&, Nanos time) { taken += time; });
@@ -149,6 +152,7 @@ class SchedulerLatency final : public Detector {
   model::Threads& threads_;
   model::Scheduler& scheduler_;
   analysis::WakeGraph& graph_;
+  model::Quotas& quotas_;
   Nanos late_, realtime_late_;
   double min_late_, min_late_share_;
   Nanos min_lost_;
