@@ -10,7 +10,7 @@ namespace {
 constexpr Probe kExpiry{.name = "timer:hrtimer_expire_entry", .lttng = "timer_hrtimer_expire_entry"};
 
 constexpr Nanos kShortestStop = 2 * kMillisecond;
-constexpr Nanos kShortestPeriod = 15 * kMillisecond;  // Above the slowest tick's.
+constexpr Nanos kShortestPeriod = 15 * kMillisecond;   // Above the slowest tick's.
 constexpr Nanos kLongestPeriod = 1100 * kMillisecond;  // The kernel allows a second.
 constexpr Nanos kLongSlice = 8 * kMillisecond;
 constexpr std::size_t kMostTimers = 1 << 14;
@@ -97,15 +97,21 @@ void Quotas::on_wait(const Stretch& wait) {
   for (auto beat = beats_.rbegin(); beat != beats_.rend(); ++beat) {
     if (beat->time - wait.span.begin < kShortestStop) break;
     if (!beat->is_just_before(idle ? idle->end : wait.span.end, beat->time)) continue;
+    if (is_long) waiter.explained_until = wait.span.end;
     Timer& timer = timers_[beat->timer];
-    if (idle || beat->is_just_before(earlier_end, beat->previous)) {
+    // A group that overran its quota pays the debt back over several periods.
+    const bool goes_on = timer.family == family_of(wait.thread) &&
+                         wait.span.begin - timer.released <= beat->time - beat->previous;
+    if (idle || beat->is_just_before(earlier_end, beat->previous) ||
+        (goes_on && beat->is_just_before(earlier_end, timer.released))) {
       timer.family = family_of(wait.thread);
       timer.released = beat->time;
+    } else if (!goes_on) {
+      continue;
     }
     // A relative of the thread that showed the sign is stopped with it, even if it woke only meanwhile.
-    if (!stop && timer.family == family_of(wait.thread) && timer.released >= beat->previous)
-      stop = Span{wait.span.begin, beat->time};
-    if (stop) break;
+    stop = idle.value_or(Span{wait.span.begin, beat->time});
+    break;
   }
   if (!stop) return;
   waiter.explained_until = wait.span.end;

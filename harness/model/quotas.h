@@ -16,8 +16,8 @@ struct QuotaStop {
 };
 
 // The kernel has no event for throttling, so it is told by two signs. A CPU goes idle although the thread is
-// in its queue. Or, period after period, the thread waits for longer than its queue explains, until just after
-// the same slow timer. That timer is known by its behaviour, since many traces have no kernel symbols.
+// in its queue. Or, period after period, the thread waits for longer than its queue explains, until just
+// after the same slow timer. That timer is known by its behaviour, since many traces have no kernel symbols.
 class Quotas {
  public:
   explicit Quotas(Model& model);
@@ -26,6 +26,7 @@ class Quotas {
 
   Signal<QuotaStop> stopped;
 
+  // Whether a quota is likely behind the wait. That takes less than a stop does: the timer's sign only once.
   // For a listener to Scheduler::waited that connected after this was made.
   bool explains(const Stretch& wait) const;
 

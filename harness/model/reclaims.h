@@ -16,7 +16,7 @@ class Reclaims {
   explicit Reclaims(Model& model);
 
   Signal<Reclaim> for_machine;
-  Signal<Reclaim> for_cgroup;  // Its cgroup was at a limit.
+  Signal<Reclaim> for_cgroup;     // Its cgroup was at a limit.
   Signal<Reclaim> in_background;  // By kswapd, on nobody's time.
 
   Coverage machine_coverage() const { return machine_; }

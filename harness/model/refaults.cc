@@ -56,7 +56,8 @@ void Refaults::on_request(const BlockRequest& request) {
   }
 }
 
-// Whether most of its pages were known. Only whole pages count, or neighbours would seem to repeat each other.
+// Whether most of its pages were known. Only whole pages count, or neighbours would seem to repeat each
+// other.
 bool Refaults::remember(const BlockRequest& request) {
   if (recent_.size() >= kMostStretches || request.completed - recent_since_ > kGeneration) {
     older_.swap(recent_);

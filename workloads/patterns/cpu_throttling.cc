@@ -6,6 +6,7 @@
 namespace patlab::workloads {
 namespace {
 
+constexpr double kAmpleCpus = 4;
 constexpr Nanos kRest = 20 * kMillisecond;
 constexpr Nanos kLightWork = 200 * kMicrosecond;
 
@@ -24,8 +25,11 @@ Nanos work_lightly_until(Nanos end) {
 Truth induce(Stage& stage) {
   const Cgroup group(stage, "cpu");
   const Nanos period = stage.ms("period_ms");
-  group.set("cpu.max", fmt::format("{:.0f} {}", stage.number("quota_cpus") * ratio(period, kMicrosecond),
-                                   period / kMicrosecond));
+  const auto allow = [&](double cpus) {
+    const Nanos microseconds = period / kMicrosecond;
+    group.set("cpu.max", fmt::format("{:.0f} {}", cpus * static_cast<double>(microseconds), microseconds));
+  };
+  allow(kAmpleCpus);
   const Timeline& timeline = stage.timeline();
   const int cpu = stage.pick(2);
   Nanos& overslept = stage.shared<Nanos>();
@@ -39,8 +43,15 @@ Truth induce(Stage& stage) {
   const Actor& bystander = stage.process({.cpu = cpu}, [&] { overslept = work_lightly_until(timeline.end); });
   group.add(spender);
   group.add(bystander);
-  if (stage.form() == "crowded") stage.decoy({.cpu = cpu});
-  stage.perform();
+  if (stage.form() == "crowded") stage.thread({.cpu = cpu}, [&] { compute_until(timeline.end); });
+
+  // The quota is tight only meanwhile, since starting and stopping the tracer costs each process CPU time.
+  stage.open_window();
+  sleep_until(timeline.onset);
+  allow(stage.number("quota_cpus"));
+  sleep_until(timeline.relief);
+  allow(kAmpleCpus);
+  stage.close_window();
 
   return {.span = timeline.cause(),
           .culprits = {spender.thread()},

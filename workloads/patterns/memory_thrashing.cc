@@ -1,6 +1,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <vector>
 
 #include "base/error.h"
@@ -64,7 +65,8 @@ class Scanner {
 };
 
 Truth induce(Stage& stage) {
-  const Cgroup group = Cgroup::with_memory_limit(stage, stage.count("limit_mb") * kMiB);
+  const std::int64_t limit = stage.count("limit_mb") * kMiB;
+  const Cgroup group = Cgroup::with_memory_limit(stage, limit);
   const Disk disk(stage, {.service_time = stage.ms("service_ms")});
   Scanner scanner(stage, disk);
   const auto chunks = static_cast<std::int64_t>(stage.number("working_set_mb") * kMiB / kChunk);
@@ -73,10 +75,13 @@ Truth induce(Stage& stage) {
 
   const Actor& reader = stage.process({.cpu = stage.pick(2)}, [&] {
     scanner.rest_until(timeline.onset);
-    const auto goes_on = [&] {
-      return brief ? scanner.rereads.count < kBriefRereads : monotonic_now() < timeline.relief;
+    // However slow the machine, it gets through the working set or well past the limit.
+    const auto goes_on = [&](std::int64_t step) {
+      if (step < std::min(chunks, 2 * limit / kChunk)) return true;
+      return brief ? scanner.rereads.count < kBriefRereads && step < 3 * chunks
+                   : monotonic_now() < timeline.relief;
     };
-    for (std::int64_t step = 0; goes_on(); ++step) scanner.visit(step % chunks);
+    for (std::int64_t step = 0; goes_on(step); ++step) scanner.visit(step % chunks);
     scanner.rest_until(timeline.end);
   });
   group.add(reader);

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
+#include "runtime/cgroup.h"
 #include "runtime/inducer.h"
 #include "runtime/memory.h"
 
@@ -40,18 +41,6 @@ class KernelLog {
   Fd log_;
 };
 
-std::filesystem::path make_cgroup(Stage& stage, std::size_t limit) {
-  const std::filesystem::path root = "/sys/fs/cgroup";
-  if (!exists(root / "cgroup.controllers")) throw Skip{"cgroup v2 is not mounted on /sys/fs/cgroup"};
-  write_kernel_file(root / "cgroup.subtree_control", "+memory");
-  std::filesystem::path group = root / fmt::format("group-{}", getpid());
-  create_directory(group);
-  stage.undo_by_running({"rmdir", group});
-  write_kernel_file(group / "memory.max", std::to_string(limit));
-  if (exists(group / "memory.swap.max")) write_kernel_file(group / "memory.swap.max", "0");
-  return group;
-}
-
 // Stops at the first kill, so that there is no second. Pages that it `lends` may be reclaimed without I/O.
 void grow(std::size_t demand, bool lends, std::int64_t earlier_kills, Nanos& last_step) {
   const auto memory = map_memory(demand, MADV_NOHUGEPAGE);
@@ -70,10 +59,11 @@ Truth induce(Stage& stage) {
   stage.set("/proc/sys/vm/oom_dump_tasks", "0");
   const int headroom_mb = stage.count("headroom_mb");
   const auto demand = static_cast<std::size_t>(headroom_mb * stage.number("demand")) * kMebibyte;
-  const std::filesystem::path group = global ? "" : make_cgroup(stage, (kVictimMb + headroom_mb) * kMebibyte);
+  std::optional<Cgroup> group;
+  if (!global) group = Cgroup::with_memory_limit(stage, (kVictimMb + headroom_mb) * kMebibyte);
   const auto enlist = [&](const Actor& actor, int oom_score_adj) {
     write_kernel_file(fmt::format("/proc/{}/oom_score_adj", actor.pid()), std::to_string(oom_score_adj));
-    if (!global) write_kernel_file(group / "cgroup.procs", std::to_string(actor.pid()));
+    if (group) group->add(actor);
   };
   const Timeline& timeline = stage.timeline();
   const std::int64_t kills = vmstat("oom_kill");
@@ -121,7 +111,7 @@ Truth induce(Stage& stage) {
           .victims = {victim.process()},
           .witness = {{"oom_kills", vmstat("oom_kill") - kills},
                       {"victim_signal", signal},
-                      {"reclaimed_pages", global ? 0 : read_counter(group / "memory.stat", "pgsteal")},
+                      {"reclaimed_pages", group ? group->counter("memory.stat", "pgsteal") : 0},
                       {"grew", last_step > 0}}};
 }
 

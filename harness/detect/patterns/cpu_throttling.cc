@@ -93,15 +93,18 @@ class CpuThrottling final : public Detector {
 const Registration kPattern({
     .name = "cpu-throttling",
     .summary = "A cgroup spends its CPU quota, and is stopped until the next period",
-    .story = "A container's CPU limit is a budget for each period, usually of 100 ms. Once it is spent, every "
-             "thread of the cgroup stops until the period ends, even beside idle CPUs, and even one that asked "
-             "for next to nothing.",
-    .rule = "Again and again a thread that is ready to run stays off the CPU: the CPU goes idle instead, or the "
-            "wait is longer than its queue explains and ends just after the same slow timer as the last one. "
-            "Names whoever of the stopped threads used the most CPU time. All of them are victims.",
-    .advice = "Confirm it with nr_throttled in the cgroup's cpu.stat. Raise cpu.max (a container's CPU limit), "
-              "allow bursts with cpu.max.burst, or share by cpu.weight instead. Size thread pools by the "
-              "quota, and keep batch work out of the cgroup that serves requests.",
+    .story =
+        "A container's CPU limit is a budget for each period, usually of 100 ms. Once it is spent, every "
+        "thread of the cgroup stops until the period ends, even beside idle CPUs, and even one that asked "
+        "for next to nothing.",
+    .rule =
+        "Again and again a thread that is ready to run stays off the CPU: the CPU goes idle instead, or the "
+        "wait is longer than its queue explains and ends just after the same slow timer as the last one. "
+        "Names whoever of the stopped threads used the most CPU time. All of them are victims.",
+    .advice =
+        "Confirm it with nr_throttled in the cgroup's cpu.stat. Raise cpu.max (a container's CPU limit), "
+        "allow bursts with cpu.max.burst, or share by cpu.weight instead. Size thread pools by the "
+        "quota, and keep batch work out of the cgroup that serves requests.",
     .signal = "throttled_ms",
     .thresholds = {{"min_throttled_ms", 250, "The time for which the group is stopped, in all"},
                    {"min_throttled_share", 0.15, "The same, as a share of wall-clock time"},

@@ -13,11 +13,15 @@ std::string verdict(const Schedule& schedule, const std::string& pattern = "cpu-
 }
 
 // Thread 7 has CPU 0 for the first `used` ms of every 100, and then `other` has it.
-Schedule bursts(double used, int other, int periods = 10, Schedule::Leaves leaves = Schedule::kPreempted) {
-  Schedule schedule;
-  schedule.declare(7, {.parent = 5}).declare(9, {.parent = 5});
-  for (int now = 0; now < 100 * periods; now += 100) schedule.run(now, 0, 7).run(now + used, 0, other, leaves);
+Schedule bursts(double used, int other, int periods = 10, Schedule::Leaves leaves = Schedule::kPreempted,
+                Schedule schedule = {}) {
+  for (int now = 0; now < 100 * periods; now += 100)
+    schedule.run(now, 0, 7).run(now + used, 0, other, leaves);
   return schedule.run(100 * periods, 0, 7);
+}
+
+Schedule with_realtime(int tid, int other) {
+  return bursts(20, other, 10, Schedule::kPreempted, Schedule().declare(tid, {.priority = 50}));
 }
 
 // A timer of its own on CPU 1, from `first` on.
@@ -47,9 +51,7 @@ TEST(CpuThrottling, FewStopsOrShortOnesDoNoHarm) {
   EXPECT_EQ(verdict(bursts(90, 0, 40)), "quiet");
 }
 
-TEST(CpuThrottling, RealTimeThreadsHaveNoQuota) {
-  EXPECT_EQ(verdict(bursts(20, 0).declare(7, {.priority = 50})), "quiet");
-}
+TEST(CpuThrottling, RealTimeThreadsHaveNoQuota) { EXPECT_EQ(verdict(with_realtime(7, 0)), "quiet"); }
 
 TEST(CpuThrottling, AnIdleCpuThatIsSlowToWakeStopsNobody) {
   Schedule schedule = bursts(20, 0, 10, Schedule::kAsleep);
@@ -64,6 +66,13 @@ TEST(CpuThrottling, OnABusyCpuThePeriodTimerTells) {
   EXPECT_EQ(verdict(bursts(20, 8)), "quiet");
 }
 
+TEST(CpuThrottling, ADebtIsPaidOverSeveralPeriods) {
+  Schedule schedule;
+  for (const int now : {0, 100, 200, 500, 600}) schedule.run(now, 0, 7).run(now + 20, 0, 8);
+  EXPECT_EQ(verdict(with_timer(schedule.run(700, 0, 7), 99)),
+            "120 ms..699 ms by thread t7 (7) on thread t7 (7) lost 516 ms");
+}
+
 TEST(CpuThrottling, OtherTimersDoNot) {
   EXPECT_EQ(verdict(with_timer(bursts(20, 8), 50)), "quiet");
   EXPECT_EQ(verdict(with_timer(bursts(20, 8), 3, 4)), "quiet");
@@ -74,7 +83,7 @@ TEST(CpuThrottling, ALongQueueOrARealTimeHogExplainsTheWait) {
   std::vector<int> crowd;
   for (int tid = 10; tid < 35; ++tid) crowd.push_back(tid);
   EXPECT_EQ(verdict(with_timer(Schedule().rotate(0, 1000, 0, crowd), 99)), "quiet");
-  EXPECT_EQ(verdict(with_timer(bursts(20, 8).declare(8, {.priority = 50}), 99)), "quiet");
+  EXPECT_EQ(verdict(with_timer(with_realtime(8, 8), 99)), "quiet");
 }
 
 // Thread 9 wakes 30 ms into each period, and runs for 1 ms in the next, after 7 has had 1 ms.

@@ -95,12 +95,14 @@ const Registration kPattern({
     .story = "When memory is short, the kernel drops cached pages or swaps others out. If they are still in "
              "use, the program waits for the disk to bring each one back, which pushes out the next. Nothing "
              "fails and nothing is killed; it only runs at the speed of the disk.",
-    .rule = "While memory is being reclaimed, a program spends much of its time reading sectors that were read "
-            "or written only a moment ago. Reading new data does not count, however much reclaim it causes. "
-            "Names the thread, process or parent that reads the most of them. The readers are the victims.",
-    .advice = "See who holds the memory (`ps --sort -rss`), and cap it or add more. Protect the victim with its "
-              "cgroup's memory.low, or have it work through its data in pieces that fit. "
-              "/proc/pressure/memory shows whether that helped.",
+    .rule =
+        "While memory is being reclaimed, a program spends much of its time reading sectors that were read "
+        "or written only a moment ago. Reading new data does not count, however much reclaim it causes. "
+        "Names the thread, process or parent that reads the most of them. The readers are the victims.",
+    .advice =
+        "See who holds the memory (`ps --sort -rss`), and cap it or add more. Protect the victim with its "
+        "cgroup's memory.low, or have it work through its data in pieces that fit. "
+        "/proc/pressure/memory shows whether that helped.",
     .signal = "stall_ms",
     .thresholds = {{"min_stall_ms", 250, "The time with a repeated read in flight, in all"},
                    {"min_stall_share", 0.2, "The same, as a share of wall-clock time"},
