@@ -71,17 +71,20 @@ Truth induce(Stage& stage) {
   Scanner scanner(stage, disk);
   const auto chunks = static_cast<std::int64_t>(stage.number("working_set_mb") * kMiB / kChunk);
   const bool brief = stage.form() == "brief";
+  // However slow the machine, it goes round often enough, or well past the limit.
+  const std::int64_t fewest_steps =
+      std::min(5 * chunks / 2, (stage.form() == "streaming" ? 2 : 4) * limit / kChunk);
   const Timeline& timeline = stage.timeline();
+  Nanos& end = stage.shared<Nanos>();
 
   const Actor& reader = stage.process({.cpu = stage.pick(2)}, [&] {
     scanner.rest_until(timeline.onset);
-    // However slow the machine, it gets through the working set or well past the limit.
     const auto goes_on = [&](std::int64_t step) {
-      if (step < std::min(chunks, 2 * limit / kChunk)) return true;
-      return brief ? scanner.rereads.count < kBriefRereads && step < 3 * chunks
-                   : monotonic_now() < timeline.relief;
+      if (brief) return scanner.rereads.count < kBriefRereads && step < 3 * chunks;
+      return step < fewest_steps || monotonic_now() < timeline.relief;
     };
     for (std::int64_t step = 0; goes_on(step); ++step) scanner.visit(step % chunks);
+    end = monotonic_now();
     scanner.rest_until(timeline.end);
   });
   group.add(reader);
@@ -91,8 +94,8 @@ Truth induce(Stage& stage) {
     return ratio(group.counter("memory.stat", pages) * kPageBytes, kMiB);
   };
   // The first pass reads nothing twice.
-  const Nanos begin = std::clamp(scanner.rereads.first, timeline.onset, timeline.relief);
-  return {.span = Span{begin, timeline.relief},
+  const Nanos begin = std::clamp(scanner.rereads.first, timeline.onset, end);
+  return {.span = Span{begin, end},
           .culprits = {reader.thread()},
           .victims = {reader.thread()},
           .witness = {{"refaulted_mb", megabytes("workingset_refault_file")},
