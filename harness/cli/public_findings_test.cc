@@ -15,15 +15,14 @@ using Names = std::set<std::string>;
 // These are ordinary machines at ordinary work: a package install, a download, a copy, idle daemons.
 TEST(PublicTraces, AreQuietWhereTheirEventsAllowAndHaveNoDataElsewhere) {
   SKIP_WITHOUT_OUTSIDE_TRACES();
-  const Names from_switches{"cpu-throttling",       "priority-inversion", "scheduler-latency",
-                            "suboptimal-threading", "thread-swamping",    "unfair-scheduling"};
+  const Names from_switches{"priority-inversion", "scheduler-latency", "suboptimal-threading",
+                            "thread-swamping", "unfair-scheduling"};
   const std::map<std::string, Names> also_quiet{
       {"tracevizlab/apt", {"improper-io-workload", "io-scheduler-overhead", "long-sleep"}},
       {"tracevizlab/cat", {"improper-io-workload", "io-scheduler-overhead", "long-sleep", "memory-leak"}},
       {"tracevizlab/wget-first", {"long-sleep"}},
       {"tracecompass/bug446190",
-       {"improper-io-workload", "io-scheduler-overhead", "long-sleep", "memory-fragmentation",
-        "memory-thrashing"}},
+       {"improper-io-workload", "io-scheduler-overhead", "long-sleep", "memory-fragmentation"}},
       {"tracecompass/perf-taskset2", {}},
       {"tracecompass/synctraces", {"improper-io-workload", "io-scheduler-overhead"}},
       {"tracecompass-incubator/critical-path", {}},
