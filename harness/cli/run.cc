@@ -10,7 +10,6 @@
 #include "cli/hold.h"
 #include "cli/loop_options.h"
 #include "cli/output_folder.h"
-#include "detect/settings_text.h"
 #include "loop/check.h"
 #include "loop/replay.h"
 #include "report/check.h"

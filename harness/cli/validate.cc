@@ -5,7 +5,6 @@
 #include "cli/result_options.h"
 #include "cli/threshold_options.h"
 #include "cli/validation_output.h"
-#include "detect/settings_text.h"
 #include "judge/spec_contestant.h"
 
 namespace patlab::cli {

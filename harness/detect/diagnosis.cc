@@ -9,7 +9,6 @@
 #include "detect/causes.h"
 #include "detect/detector.h"
 #include "detect/hot_functions.h"
-#include "detect/shared_pass.h"
 
 namespace patlab::detect {
 namespace {
@@ -129,13 +128,8 @@ const Outcome* Diagnosis::outcome(std::string_view pattern) const {
   return found == detectors.end() ? nullptr : &*found;
 }
 
-Diagnosis diagnose(const trace::Trace& trace, const Settings& settings,
-                   const std::vector<std::string>& only) {
-  return diagnose_with({}, trace, settings, only);
-}
-
-Diagnosis diagnose_with(const Listener& listener, const trace::Trace& trace, const Settings& settings,
-                        const std::vector<std::string>& only) {
+Diagnosis diagnose(const trace::Trace& trace, const Settings& settings, const std::vector<std::string>& only,
+                   const Listener& listener) {
   const std::vector<trace::Trace> hosts = trace.split_by_host();
   if (hosts.size() == 1) return diagnose_host(trace, settings, only, listener);
   Diagnosis all{.clock = std::string(trace.clock())};

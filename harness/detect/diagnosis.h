@@ -42,9 +42,12 @@ struct Diagnosis {
   std::vector<Finding> findings_of(std::string_view pattern) const;
 };
 
+// Gets each host's model before it runs, to listen to the same pass.
+using Listener = std::function<void(model::Model&)>;
+
 // Runs the named detectors, or all of them, in one pass.
 Diagnosis diagnose(const trace::Trace& trace, const Settings& settings = {},
-                   const std::vector<std::string>& only = {});
+                   const std::vector<std::string>& only = {}, const Listener& listener = {});
 
 // Drops the findings that have no such culprit or victim.
 void keep_findings_about(Diagnosis& diagnosis, const std::function<bool(const Party&)>& wanted);

@@ -1,5 +1,7 @@
 #include "detect/settings.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "base/error.h"
@@ -52,6 +54,18 @@ Limits Settings::limits(const Pattern& pattern) const {
   for (const Threshold& threshold : pattern.thresholds)
     limits.values.emplace(threshold.name, threshold.value);
   return limits;
+}
+
+std::vector<std::string> assignments_of(const Settings& settings) {
+  std::vector<std::string> assignments;
+  for (const Pattern& pattern : patterns()) {
+    const Limits limits = settings.limits(pattern);
+    for (const Threshold& threshold : pattern.thresholds) {
+      if (const double value = limits[threshold.name]; value != threshold.value)
+        assignments.push_back(fmt::format("{}.{}={}", pattern.name, threshold.name, value));
+    }
+  }
+  return assignments;
 }
 
 }  // namespace patlab::detect

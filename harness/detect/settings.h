@@ -4,6 +4,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "detect/pattern.h"
 
@@ -23,5 +24,8 @@ class Settings {
  private:
   std::map<std::string, Limits, std::less<>> changed_;
 };
+
+// "PATTERN.THRESHOLD=VALUE" for each threshold that is not at its default, however it was set.
+std::vector<std::string> assignments_of(const Settings& settings);
 
 }  // namespace patlab::detect

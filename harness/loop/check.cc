@@ -4,7 +4,6 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "detect/settings_text.h"
 
 namespace patlab::loop {
 namespace {

@@ -7,7 +7,6 @@
 #include "base/error.h"
 #include "base/span_json.h"
 #include "base/stored.h"
-#include "detect/shared_pass.h"
 #include "loop/replay.h"
 #include "loop/twins.h"
 
@@ -37,8 +36,8 @@ const analysis::Survey& Observed::host(std::string_view name) const {
 
 Observed observe(const trace::Trace& trace, const detect::Settings& settings) {
   Observed observed;
-  observed.diagnosis = detect::diagnose_with([&](model::Model& model) { observed.hosts.emplace_back(model); },
-                                             trace, settings);
+  observed.diagnosis =
+      detect::diagnose(trace, settings, {}, [&](model::Model& model) { observed.hosts.emplace_back(model); });
   observed.window = observed.diagnosis.span.value_or(Span{});
   return observed;
 }
