@@ -9,7 +9,6 @@ namespace {
 using model::State;
 using model::Thread;
 
-constexpr int kCrowdOfItsOwn = 4;
 constexpr int kLastingWindows = 5;
 
 std::vector<Crew> group(const std::vector<Demand>& demands, auto joins_siblings) {
@@ -172,8 +171,9 @@ void CpuCensus::form_crews() {
   if (strangers_waiting > 2 * census_.span.length()) ++windows_of_strangers_;
   census_.teams = group(
       census_.busy, [&](const Demand& d) { return !d.executed && busy_threads[d.thread.process()] == 1; });
-  census_.crowds =
-      group(census_.busy, [&](const Demand& d) { return busy_threads[d.thread.process()] < kCrowdOfItsOwn; });
+  census_.crowds = group(census_.busy, [&](const Demand& d) {
+    return busy_threads[d.thread.process()] < Census::kSmallestCrowd;
+  });
 }
 
 Party CpuCensus::party_of(const Crew& crew) const {

@@ -45,6 +45,9 @@ struct Crew {
 };
 
 struct Census {
+  // So many busy threads of one program are a crowd by themselves.
+  static constexpr int kSmallestCrowd = 4;
+
   Span span;
   // The user threads that wanted a CPU for at least a tenth of the window.
   std::vector<Demand> busy;

@@ -111,7 +111,7 @@ class LockBottleneck final : public Detector {
     std::map<model::LockId, Sections> heavy;  // In order, since a walk changes where the next one starts.
     absl::erase_if(sections_, [&](auto& entry) {
       if (only_pid && entry.first.pid != *only_pid) return false;
-      if (could_fill_path(entry.second)) heavy.emplace(entry.first, entry.second);
+      if (could_fill_path(entry.second)) heavy.emplace(entry.first, std::move(entry.second));
       return true;
     });
     for (const auto& [lock, sections] : heavy) weigh(lock, sections);

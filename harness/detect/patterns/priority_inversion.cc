@@ -25,7 +25,6 @@ struct Tally {
   Suspects holders, preempters;
 };
 
-// "real-time 30" or "nice 5".
 class PriorityInversion final : public Detector {
  public:
   PriorityInversion(model::Model& model, const Limits& limits)

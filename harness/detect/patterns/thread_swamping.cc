@@ -125,7 +125,7 @@ const Registration kPattern({
     .low_is_bad = true,
     .thresholds = {{"max_execution_ratio", 0.6,
                     "The victim's running time over its running and queueing time"},
-                   {"min_threads", 4, "Busy threads of the aggressor"},
+                   {"min_threads", Census::kSmallestCrowd, "Busy threads of the aggressor"},
                    {"min_ready_share", 0.5,
                     "Share of wall-clock time for which the victim is running or queueing"},
                    {"min_duration_ms", 500, "How long it goes on"}},

@@ -20,7 +20,6 @@ constexpr double kAlwaysReady = 0.85;  // Of a window.
 // Of a window. Among very many threads, one time slice more or less is a large ratio and no harm.
 constexpr double kSmallestDeficit = 0.2;
 constexpr int kMigrationsOverPeers = 4;
-constexpr std::size_t kCrowd = 4;
 
 struct Starved {
   model::Thread victim;
@@ -130,7 +129,7 @@ class UnfairScheduling final : public Detector {
   void conclude(Span span, const Starved& tally) {
     const Party hog = hog_among(tally.in_its_place, threads_).value_or(tally.team);
     // Behind another program's crowd the thread is swamped, whatever its peers get elsewhere.
-    if (hog != tally.team && tally.in_its_place.worst().size() >= kCrowd) return;
+    if (hog != tally.team && std::ssize(tally.in_its_place.worst()) >= Census::kSmallestCrowd) return;
     measure(to_ms(tally.duration));
     if (tally.duration < min_duration_) return;
     const double peer_ratio = ratio(tally.running, tally.peer_running);
