@@ -126,15 +126,6 @@ void read_adapt_log(const fs::path& file, const std::function<void(const AdaptHe
   if (number == 0) fail("{}: the decision log is empty", file.string());
 }
 
-AdaptLog read_adapt_log(const fs::path& file) {
-  AdaptLog log;
-  read_adapt_log(
-      file, [&](const AdaptHead& head) { log.head = head; },
-      [&](const AdaptStep& step) { log.steps.push_back(step); },
-      [&](const AdaptCapture& capture) { log.captures.push_back(capture); });
-  return log;
-}
-
 struct AdaptLogWriter::State {
   std::string name;
   Fd file;

@@ -86,17 +86,10 @@ struct AdaptHead {
   AdaptRules rules;
 };
 
-struct AdaptLog {
-  AdaptHead head;
-  std::vector<AdaptStep> steps;
-  std::vector<AdaptCapture> captures;  // None in the log of a replay.
-};
-
 // The log that `path` is, or that it holds if it is the folder of a run.
 std::optional<std::filesystem::path> find_adapt_log(const std::filesystem::path& path);
 
-// Both read a log that was cut short up to its last whole line. The second keeps nothing in memory.
-AdaptLog read_adapt_log(const std::filesystem::path& file);
+// Reads a log that was cut short up to its last whole line, and keeps nothing in memory.
 void read_adapt_log(const std::filesystem::path& file, const std::function<void(const AdaptHead&)>& on_head,
                     const std::function<void(const AdaptStep&)>& on_step,
                     const std::function<void(const AdaptCapture&)>& on_capture);

@@ -11,6 +11,21 @@ namespace {
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
+struct AdaptLog {
+  AdaptHead head;
+  std::vector<AdaptStep> steps;
+  std::vector<AdaptCapture> captures;
+};
+
+AdaptLog read_whole(const std::filesystem::path& file) {
+  AdaptLog log;
+  read_adapt_log(
+      file, [&](const AdaptHead& head) { log.head = head; },
+      [&](const AdaptStep& step) { log.steps.push_back(step); },
+      [&](const AdaptCapture& capture) { log.captures.push_back(capture); });
+  return log;
+}
+
 class AdaptLogFile : public ::testing::Test {
  protected:
   ScratchDir scratch_;
@@ -29,7 +44,7 @@ TEST_F(AdaptLogFile, ReadsBackWhatWasWritten) {
   writer.add(capture);
   writer.finish();
   EXPECT_EQ(find_adapt_log(scratch_.path()), file_);
-  const AdaptLog log = read_adapt_log(file_);
+  const AdaptLog log = read_whole(file_);
   EXPECT_EQ(log.head.profile, head_.profile);
   EXPECT_EQ(log.head.rules, head_.rules);
   EXPECT_THAT(log.steps, ElementsAre(step_));
@@ -38,15 +53,15 @@ TEST_F(AdaptLogFile, ReadsBackWhatWasWritten) {
 
 TEST_F(AdaptLogFile, ARunThatWasKilledKeepsItsSwitches) {
   AdaptLogWriter(file_, head_).add(step_);
-  EXPECT_THAT(read_adapt_log(file_).steps, ElementsAre(step_));
+  EXPECT_THAT(read_whole(file_).steps, ElementsAre(step_));
 }
 
 TEST_F(AdaptLogFile, DamageIsNamed) {
   step_.points.pop_back();
   AdaptLogWriter(file_, head_).add(step_);
-  EXPECT_THAT(testing::error_of([&] { read_adapt_log(file_); }), HasSubstr(".zst:2: 1 points for 2 series"));
+  EXPECT_THAT(testing::error_of([&] { read_whole(file_); }), HasSubstr(".zst:2: 1 points for 2 series"));
   write_file(file_, "plain text");
-  EXPECT_THAT(testing::error_of([&] { read_adapt_log(file_); }), HasSubstr("not a decision log"));
+  EXPECT_THAT(testing::error_of([&] { read_whole(file_); }), HasSubstr("not a decision log"));
 }
 
 }  // namespace

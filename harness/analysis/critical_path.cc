@@ -18,7 +18,6 @@ struct Leg {
   const model::Thread* thread;
   decltype(std::declval<Graph>().find(0)) segment;
   Nanos bound;
-  std::uint64_t awaited_tag = 0;
   std::size_t depth = 0;
 };
 
@@ -30,15 +29,11 @@ void walk_back(const Graph& graph, const Leg<Graph>& start, Nanos cursor, bool b
     Leg<Graph>& leg = legs.back();
     const auto& segment = leg.segment;
     const auto step_from = [&](Nanos begin, Edge edge, const Segment& of) {
-      return Step{*leg.thread,
-                  {std::max(begin, leg.bound), cursor},
-                  edge,
-                  of.priority,
+      return Step{*leg.thread, {std::max(begin, leg.bound), cursor},
+                  edge,        of.priority,
                   leg.depth,
-                  of.tag,
-                  leg.awaited_tag,
-                  of.link,
-                  of.span.begin};
+
+                  of.link,     of.span.begin};
     };
     const auto take = [&](const Step& step) {
       visit(step);
@@ -59,8 +54,7 @@ void walk_back(const Graph& graph, const Leg<Graph>& start, Nanos cursor, bool b
       if (visit_sleep && cursor > std::max(bound, segment->span.begin)) {
         visit_sleep(step_from(segment->span.begin, segment->edge, *segment));
       }
-      const Leg<Graph> next{&graph.thread_of(*waker), waker, bound,
-                            segment->tag != 0 ? segment->tag : leg.awaited_tag, leg.depth + 1};
+      const Leg<Graph> next{&graph.thread_of(*waker), waker, bound, leg.depth + 1};
       // Only a leg that the path returns to is kept, so there are never more than threads asleep at once.
       if (bound == leg.bound) legs.pop_back();
       legs.push_back(next);
@@ -76,8 +70,7 @@ void walk_runs_before(const auto& graph, const Step& step, const StepVisitor& vi
        run = graph.find(run->link)) {
     const Span shared{std::max(run->span.begin, step.span.begin), std::min(run->span.end, step.span.end)};
     if (shared.length() <= 0) continue;
-    visit(
-        {graph.thread_of(*run), shared, run->edge, run->priority, step.depth, run->tag, step.awaited_tag, 0});
+    visit({graph.thread_of(*run), shared, run->edge, run->priority, step.depth, 0});
   }
 }
 
@@ -134,15 +127,7 @@ void walk_critical_path(const ExecutionGraph& graph, const Life& life, Span span
   const Nanos first_end = std::clamp(first.span.end, span.begin, span.end);
   walk({first_end, span.end});
   if (first_end == span.begin) return;
-  visit({life.thread,
-         {span.begin, first_end},
-         first.edge,
-         first.priority,
-         0,
-         0,
-         0,
-         first.link,
-         first.span.begin});
+  visit({life.thread, {span.begin, first_end}, first.edge, first.priority, 0, first.link, first.span.begin});
 }
 
 void walk_preempters(const WakeGraph& graph, const Step& step, const StepVisitor& visit) {

@@ -12,10 +12,8 @@ struct Step {
   const model::Thread& thread;  // May have exited.
   Span span;
   Edge edge;
-  int priority;               // The thread's, at the time.
-  std::size_t depth;          // 0 for the path's own thread, 1 for the thread that it waited for, and so on.
-  std::uint64_t tag;          // The thread's label at the time: see WakeGraph::tag().
-  std::uint64_t awaited_tag;  // The label of the innermost labelled sleep that this step stands in for.
+  int priority;       // The thread's, at the time.
+  std::size_t depth;  // 0 for the path's own thread, 1 for the thread that it waited for, and so on.
   WakeGraph::Index link;
   Nanos since = 0;  // When the thread entered this state, which may be before the step.
 };

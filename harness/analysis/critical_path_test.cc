@@ -28,7 +28,6 @@ std::string path_of(int tid, const Schedule& schedule,
   walk_critical_path(graph, model.use<model::Threads>().get(tid), span, [&](const Step& step) {
     std::string text = fmt::format("{} {} {}..{}", step.thread.tid, name_of(step.edge),
                                    to_ms(step.span.begin), to_ms(step.span.end));
-    if (step.tag + step.awaited_tag != 0) text += fmt::format(" [{} for {}]", step.tag, step.awaited_tag);
     walk_preempters(graph, step, [&](const Step& run) { text += fmt::format(" by {}", run.thread.tid); });
     path = path.empty() ? text : text.append(", ").append(path);
   });
@@ -63,24 +62,12 @@ TEST(CriticalPath, ALossIsUnknown) {
             "7 running 0..10, 7 blocked 10..12, 7 unknown 12..20, 7 running 20..30");
 }
 
-TEST(CriticalPath, CarriesLabelsAndInterrupts) {
-  const Schedule schedule = two_threads()
-                                .event(9, 0, "label value=1")
-                                .event(12, 1, "label value=2")
-                                .event(15, 1, "irq_handler_entry")
-                                .event(16, 1, "irq_handler_exit")
-                                .wake(20, 1, 7, 0);
-  const auto prepare = [](model::Model& model) {
-    auto& graph = model.use<WakeGraph>();
-    graph.show_interrupts();
-    model.use<model::Threads>().bind(
-        {.name = "test:label"}, {"value"},
-        [&graph](const trace::Event& e, const model::Thread* t) { graph.tag(*t, e.time, e[0].integer); });
-  };
-  EXPECT_EQ(
-      path_of(7, schedule, prepare),
-      "7 running 0..9, 7 running 9..10 [1 for 0], 9 running 10..12 [0 for 1], 9 running 12..15 [2 for 1], "
-      "9 interrupted 15..16 [2 for 1], 9 running 16..20 [2 for 1]");
+TEST(CriticalPath, CutsOutInterrupts) {
+  const Schedule schedule =
+      two_threads().event(15, 1, "irq_handler_entry").event(16, 1, "irq_handler_exit").wake(20, 1, 7, 0);
+  const auto prepare = [](model::Model& model) { model.use<WakeGraph>().show_interrupts(); };
+  EXPECT_EQ(path_of(7, schedule, prepare),
+            "7 running 0..10, 9 running 10..15, 9 interrupted 15..16, 9 running 16..20");
 }
 
 // Any sequence of events, possible or not, as a broken trace could hold.

@@ -55,12 +55,6 @@ void WakeGraph::show_interrupts() {
   });
 }
 
-void WakeGraph::tag(const Thread& thread, Nanos now, std::uint64_t tag) {
-  if (tracks_[thread].tag == tag) return;
-  cut_run(thread, now);
-  tracks_[thread].tag = tag;
-}
-
 void WakeGraph::on_stretch(const model::Stretch& stretch) {
   Track& track = tracks_[stretch.thread];
   Span span{track.joined ? track.frontier : stretch.span.begin, stretch.span.end};
@@ -114,8 +108,8 @@ WakeGraph::Index WakeGraph::append(const Thread& thread, Span span, Edge edge, I
   Track& track = tracks_[thread];
   track.frontier = span.end;
   if (store_) return track.latest = store_(thread, span, edge, link);
-  ring_[next_ & (ring_.size() - 1)] = {span,      track.latest,    link, &thread, thread.serial,
-                                       track.tag, thread.priority, edge};
+  ring_[next_ & (ring_.size() - 1)] = {span,          track.latest,    link, &thread,
+                                       thread.serial, thread.priority, edge};
   return track.latest = next_++;
 }
 
@@ -165,7 +159,7 @@ WakeGraph::Segment WakeGraph::open_segment(const Thread& thread, Nanos now) cons
           run != nullptr ? *run : 0,
           &thread,
           thread.serial,
-          track.tag,
+
           thread.priority,
           edge};
 }

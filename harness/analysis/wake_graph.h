@@ -47,7 +47,6 @@ class WakeGraph {
     Index link;
     const model::Thread* place;  // See thread_of().
     std::uint64_t serial;
-    std::uint64_t tag;
     std::int32_t priority;
     Edge edge;
   };
@@ -62,9 +61,6 @@ class WakeGraph {
   void store_in(Store store) { store_ = std::move(store); }
   // Cuts interrupt handlers out of the runs that they interrupt.
   void show_interrupts();
-
-  // Labels what the thread does from now on, such as the lock that it holds or waits for. 0 is no label.
-  void tag(const model::Thread& thread, Nanos now, std::uint64_t tag);
 
   // Ends a segment of a running thread here, for a link to lead to. 0 if the thread is not running.
   Index cut_run(const model::Thread& thread, Nanos time, Edge edge = Edge::kRunning);
@@ -87,7 +83,6 @@ class WakeGraph {
     Index waker = 0;     // Of the wake-up that is on its way.
     Nanos frontier = 0;  // Where the next segment begins, if `joined`.
     bool joined = false;
-    std::uint64_t tag = 0;
   };
   struct Departed {
     model::Thread thread;

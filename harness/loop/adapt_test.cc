@@ -23,6 +23,13 @@ constexpr const char* kInDriver = "0xffffffffc0000105,0xffffffffc0000005,0xfffff
 constexpr const char* kInInterrupt =
     "0xffffffffc0000005,0xffffffff81000205,0xffffffff81000105,0x71035,0x71005";
 
+std::vector<analysis::AdaptStep> steps_in(const std::filesystem::path& log) {
+  std::vector<analysis::AdaptStep> steps;
+  analysis::read_adapt_log(
+      log, [](const auto&) {}, [&](const auto& step) { steps.push_back(step); }, [](const auto&) {});
+  return steps;
+}
+
 class Snapshots : public ::testing::Test {
  protected:
   Snapshots() {
@@ -190,8 +197,7 @@ TEST_F(Snapshots, AReplayOfTheTraceAndOneOfItsLogDecideAlike) {
   EXPECT_EQ(summary.stale.at(0).reason, "/app is another build than the one that was learned");
 
   replay_log(dir() / "first", [](analysis::AdaptHead&) {}, dir() / "second");
-  EXPECT_EQ(analysis::read_adapt_log(dir() / "second").steps,
-            analysis::read_adapt_log(dir() / "first").steps);
+  EXPECT_EQ(steps_in(dir() / "second"), steps_in(dir() / "first"));
 }
 
 TEST_F(Snapshots, ALoadWhoseBaselineWasDeletedTakesItFromTheRun) {

@@ -7,7 +7,6 @@
 #include <cstring>
 #include <numeric>
 
-#include "base/error.h"
 #include "runtime/trial.h"
 
 namespace patlab::workloads {
