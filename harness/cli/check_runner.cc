@@ -21,10 +21,7 @@ loop::CheckResult run_cases(const std::string& command, LoopOptions& options, co
   };
   // After every case, so that an interrupted check keeps what it has.
   const auto save = [&](const loop::CheckResult& so_far) {
-    const loop::CaseResult& last = so_far.cases.back();
-    // A sweep goes below harm on purpose, where a verdict means nothing.
-    const bool harmless = !last.judged.tag.empty() && last.diagnosis && !last.confirmed;
-    progress.line(fmt::format("{}: {}", step, harmless ? "no harm" : name_of(last.judgement.verdict)));
+    progress.line(fmt::format("{}: {}", step, report::verdict_of(so_far.cases.back())));
     write_file(so_far.folder / "check.json", json_document(report::check_json(so_far, options.reproducer())));
     write_file(so_far.folder / "junit.xml", report::check_junit(so_far, options.reproducer()));
   };

@@ -7,6 +7,7 @@
 #include "base/files.h"
 #include "base/interrupt.h"
 #include "base/json.h"
+#include "base/plural.h"
 #include "base/text.h"
 #include "cli/output_folder.h"
 #include "cli/threshold_options.h"
@@ -120,12 +121,10 @@ class Export final : public Command {
     result_["critical_paths"] = Json::array();
     for (const auto& path : contents.paths)
       result_["critical_paths"].push_back(path.query.life->thread.party());
-    const auto count = [](std::size_t n, const char* noun) {
-      return fmt::format("{} {}{}", n, noun, n == 1 ? "" : "s");
-    };
-    return fmt::format("{}, {}, {}\nOpen it at https://ui.perfetto.dev", count(written.threads, "thread"),
-                       count(contents.findings.size(), "finding"),
-                       count(contents.paths.size(), "critical path"));
+
+    return fmt::format("{}, {}, {}\nOpen it at https://ui.perfetto.dev", counted(written.threads, "thread"),
+                       counted(contents.findings.size(), "finding"),
+                       counted(contents.paths.size(), "critical path"));
   }
 
   std::uint32_t choose_host(const std::vector<trace::Trace>& hosts) const {

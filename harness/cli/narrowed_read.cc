@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "base/error.h"
+#include "base/plural.h"
 
 namespace patlab::cli {
 namespace {
@@ -155,9 +156,9 @@ trace::ReadSummary read_narrowed(const TraceInput& input, trace::Trace& trace,
 
 std::string describe_losses(const model::Losses& losses) {
   if (losses.gaps == 0) return "No events lost";
-  return fmt::format("{} events lost in {} gap{}, between {} and {}",
-                     losses.events > 0 ? std::to_string(losses.events) : "An unknown number of", losses.gaps,
-                     losses.gaps == 1 ? "" : "s", format_timestamp(losses.span.begin),
+  return fmt::format("{} events lost in {}, between {} and {}",
+                     losses.events > 0 ? std::to_string(losses.events) : "An unknown number of",
+                     counted(losses.gaps, "gap"), format_timestamp(losses.span.begin),
                      format_timestamp(losses.span.end));
 }
 

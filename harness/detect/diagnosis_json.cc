@@ -1,6 +1,7 @@
 #include "detect/diagnosis_json.h"
 
 #include "base/span_json.h"
+#include "model/losses_json.h"
 
 namespace patlab::detect {
 
@@ -37,11 +38,7 @@ void to_json(Json& json, const Diagnosis& diagnosis) {
   put_span(json, diagnosis.span);
   json["findings"] = diagnosis.findings;
   json["detectors"] = diagnosis.detectors;
-  json["lost"] = diagnosis.losses.events;
-  if (diagnosis.losses.gaps > 0) {
-    json["losses"]["gaps"] = diagnosis.losses.gaps;
-    put_span(json["losses"], diagnosis.losses.span);
-  }
+  put_losses(json, diagnosis.losses);
   json["warnings"] = diagnosis.warnings;
 }
 

@@ -9,6 +9,7 @@
 #include "base/json.h"
 #include "base/table.h"
 #include "base/text.h"
+#include "model/losses_json.h"
 #include "report/losses.h"
 
 namespace patlab::report {

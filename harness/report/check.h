@@ -16,6 +16,9 @@ using Reproducer = std::function<std::string(const loop::CaseResult&)>;
 std::string check_text(const loop::CheckResult& check, const judge::Oracles& oracles,
                        const Reproducer& reproduce);
 
+// Its name, or "no harm" where a sweep went below harm on purpose, and a verdict means nothing.
+std::string verdict_of(const loop::CaseResult& result);
+
 // "PASS 0.52", and what that number is for a pattern or an analysis.
 std::string verdict_cell(const loop::CaseResult& result);
 std::string signal_name(const std::string& subject);

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "base/plural.h"
 #include "base/table.h"
 #include "base/text.h"
 #include "report/check.h"
 #include "report/reason.h"
+#include "report/verdict_totals.h"
 
 namespace patlab::report {
 namespace {
@@ -46,6 +48,11 @@ std::string trouble_text(const loop::CaseResult& result, const Reproducer& repro
 
 }  // namespace
 
+std::string verdict_of(const loop::CaseResult& result) {
+  const bool harmless = !result.judged.tag.empty() && result.diagnosis && !result.confirmed;
+  return std::string(harmless ? "no harm" : name_of(result.judgement.verdict));
+}
+
 std::string verdict_cell(const loop::CaseResult& result) {
   std::string cell(name_of(result.judgement.verdict));
   if (result.disturbed) cell += '*';
@@ -74,10 +81,8 @@ std::string check_text(const loop::CheckResult& check, const judge::Oracles& ora
   for (const loop::CaseResult& result : check.cases) {
     if (!result.is(Verdict::kPass)) text += trouble_text(result, reproduce);
   }
-  text += fmt::format("\n{} PASS, {} FAIL, {} SKIP, {} BROKEN in {}, with {} retake{}. Seed {}.\n",
-                      check.count(Verdict::kPass), check.count(Verdict::kFail), check.count(Verdict::kSkip),
-                      check.count(Verdict::kBroken), minutes_and_seconds(check.elapsed), check.retakes(),
-                      check.retakes() == 1 ? "" : "s", check.seed);
+  text += fmt::format("\n{} in {}, with {}. Seed {}.\n", verdict_totals(check),
+                      minutes_and_seconds(check.elapsed), counted(check.retakes(), "retake"), check.seed);
   if (!check.machine.empty()) text += printable(check.machine) + ".\n";
   if (check.folder.empty()) return text;
   return text + fmt::format("Runs, check.json and junit.xml are in {}\n", printable(check.folder.string()));

@@ -1,6 +1,6 @@
 #include "base/span_json.h"
+#include "model/losses_json.h"
 #include "report/critical_path.h"
-#include "report/losses.h"
 
 namespace patlab::report {
 namespace {

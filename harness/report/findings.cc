@@ -10,6 +10,7 @@
 #include "base/table.h"
 #include "base/text.h"
 #include "detect/diagnosis_json.h"
+#include "report/losses.h"
 
 namespace patlab::report {
 namespace {
@@ -85,9 +86,7 @@ std::string diagnosis_text(const detect::Diagnosis& diagnosis) {
   text += detectors_text(diagnosis);
   if (const detect::Losses& losses = diagnosis.losses; losses.gaps > 0) {
     text += wrapped("Lost: ",
-                    fmt::format("{} events in {} gap{}, from {}.",
-                                losses.events > 0 ? std::to_string(losses.events) : "an unknown number of",
-                                losses.gaps, losses.gaps == 1 ? "" : "s", when(losses.span, diagnosis)));
+                    fmt::format("{}, from {}.", lost_events_text(losses), when(losses.span, diagnosis)));
   }
   for (const std::string& warning : diagnosis.warnings) text += wrapped("Warning: ", warning);
   return text;

@@ -8,6 +8,7 @@
 #include <functional>
 #include <set>
 
+#include "base/plural.h"
 #include "base/text.h"
 #include "detect/pattern.h"
 #include "report/reason.h"
@@ -153,8 +154,7 @@ std::string caveats(const loop::CaseResult& run, const Style& style) {
   const auto note = [&](const std::string& words) {
     text += entry(style, "Note", title_of(run.judged) + ": " + words);
   };
-  if (run.retakes > 0)
-    note(fmt::format("{} retake{}, because the host was busy.", run.retakes, run.retakes == 1 ? "" : "s"));
+  if (run.retakes > 0) note(counted(run.retakes, "retake") + ", because the host was busy.");
   if (run.disturbed) note("the host stayed busy, so this take was disturbed.");
   if (!run.diagnosis) return text;
   if (run.diagnosis->losses.gaps > 0)

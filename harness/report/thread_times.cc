@@ -4,6 +4,7 @@
 
 #include "base/span_json.h"
 #include "base/table.h"
+#include "model/losses_json.h"
 #include "report/losses.h"
 
 namespace patlab::report {

@@ -5,6 +5,7 @@
 #include "base/json.h"
 #include "base/table.h"
 #include "report/reason.h"
+#include "report/verdict_totals.h"
 
 namespace patlab::report {
 namespace {
@@ -83,10 +84,7 @@ std::string validation_text(const judge::Validation& validation, bool list_fault
     faults.push_back(
         fmt::format("\n{} {}\n{}", name_of(verdict), printable(run.name), reason_text("   ", reason)));
   }
-  return tables(validation) + listed(faults) +
-         fmt::format("\n{} PASS, {} FAIL, {} SKIP, {} BROKEN.\n", validation.count(Verdict::kPass),
-                     validation.count(Verdict::kFail), validation.count(Verdict::kSkip),
-                     validation.count(Verdict::kBroken));
+  return tables(validation) + listed(faults) + fmt::format("\n{}.\n", verdict_totals(validation));
 }
 
 Json tally_json(const judge::Tally& tally) {

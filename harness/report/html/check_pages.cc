@@ -14,6 +14,7 @@
 #include "report/html/pictures.h"
 #include "report/html/result_pages.h"
 #include "report/html/trace_page.h"
+#include "report/verdict_totals.h"
 
 namespace patlab::report {
 namespace {
@@ -25,12 +26,6 @@ using Rows = std::vector<std::vector<Json>>;
 constexpr std::size_t kCheckDetail = 5 * kFullDetail, kLeastDetail = 1000;
 
 std::string page_id(const CaseResult& result) { return result.judged.pattern + "/" + result.judged.label(); }
-
-// A sweep goes below harm on purpose, where a verdict means nothing.
-std::string verdict_of(const CaseResult& result) {
-  const bool harmless = !result.judged.tag.empty() && result.diagnosis && !result.confirmed;
-  return std::string(harmless ? "no harm" : name_of(result.judgement.verdict));
-}
 
 // Finds each run below the folder, and what only its name and its truth tell.
 void locate_runs(loop::CheckResult& check, const fs::path& folder) {
@@ -165,12 +160,6 @@ loop::CheckResult read_check(const Json& json, const fs::path& folder) {
   return check;
 }
 
-std::string totals_of(const loop::CheckResult& check) {
-  using enum judge::Verdict;
-  return fmt::format("{} PASS, {} FAIL, {} SKIP, {} BROKEN", check.count(kPass), check.count(kFail),
-                     check.count(kSkip), check.count(kBroken));
-}
-
 std::size_t detail_for(std::size_t cases) {
   return std::clamp(kCheckDetail / cases, kLeastDetail, kFullDetail);
 }
@@ -182,7 +171,7 @@ Document check_document(const Json& json, const fs::path& folder) {
   const bool sweep =
       std::ranges::any_of(check.cases, [](const CaseResult& result) { return !result.judged.tag.empty(); });
 
-  Page page("report", sweep ? "Sweep" : "Check: " + totals_of(check));
+  Page page("report", sweep ? "Sweep" : "Check: " + verdict_totals(check));
   page.paragraph(fmt::format("{} of {} cases, with seed {}. {}", check.cases.size(), check.planned,
                              check.seed, check.machine));
   for (const std::string& pattern : detect::pattern_names()) add_sweep(page, check, pattern);
@@ -205,8 +194,8 @@ Document comparison_document(const std::vector<fs::path>& files) {
     headings.push_back(letter);
     read_stored(file, kCheckFormat, [&](const Json& json) {
       const loop::CheckResult check = read_check(json, file.parent_path());
-      summaries.push_back(
-          {letter, file.parent_path().string(), check.machine, std::to_string(check.seed), totals_of(check)});
+      summaries.push_back({letter, file.parent_path().string(), check.machine, std::to_string(check.seed),
+                           verdict_totals(check)});
       for (std::size_t i = 0; i < check.cases.size(); ++i) {
         const CaseResult& result = check.cases[i];
         const Json name = result.judged.pattern + " " + result.judged.label();
