@@ -109,8 +109,7 @@ void read_adapt_log(const fs::path& file, const std::function<void(const AdaptHe
     std::optional<AdaptCapture> capture;
     interpret_json(origin, [&] {
       if (number == 1) {
-        if (const int format = line.at("format"); format > kFormat)
-          fail("format {} is newer than this patlab reads ({}); upgrade patlab", format, kFormat);
+        require_format(line.at("format"), kFormat);
         head = {line.at("clock"), line.at("profile"), line.at("rules")};
       } else if (line.contains("capture")) {
         capture = {line["capture"], get_span(line).value_or(Span{}), line.at("enabled"), line.at("left_out")};

@@ -19,13 +19,15 @@ void interpret_json(std::string_view origin, const std::function<void()>& interp
   }
 }
 
+void require_format(double format, int newest) {
+  if (format > newest) fail("format {} is newer than this patlab reads ({}); upgrade patlab", format, newest);
+}
+
 void read_stored(const std::filesystem::path& file, int newest,
                  const std::function<void(const Json&)>& interpret) {
   const Json json = read_json(file);
   interpret_json(file.native(), [&] {
-    if (const int format = json.at("format"); format > newest) {
-      fail("format {} is newer than this patlab reads ({}); upgrade patlab", format, newest);
-    }
+    require_format(json.at("format"), newest);
     interpret(json);
   });
 }

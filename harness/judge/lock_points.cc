@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/json.h"
+#include "base/stored.h"
 
 namespace patlab::judge {
 namespace {
@@ -75,9 +76,7 @@ std::vector<LockPoint> read_lock_points(const std::filesystem::path& file) {
   if (points.empty()) fail("{}: it has no points", file.string());
   for (std::size_t i = 0; i < points.size(); ++i) {
     const stats::Row row = table.values()[i];
-    if (row[0] > kFormat)
-      fail("{}: format {} is newer than this patlab reads ({}); upgrade patlab", file.string(), row[0],
-           kFormat);
+    interpret_json(file.native(), [&] { require_format(row[0], kFormat); });
     if (std::ranges::min(row) < 0) fail("{}: row {} has a negative value", file.string(), i + 1);
     points[i] = {row[1], row[2], row[3], {row[4], row[5]}, {row[6], row[7], row[8], row[9]}};
   }

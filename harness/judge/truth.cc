@@ -78,9 +78,7 @@ Json planted_json(const std::vector<Planted>& run) {
 
 std::vector<Planted> read_planted(const Json& json) {
   std::vector<Planted> run{read_one(json)};
-  if (const int format = json.value("format", kRunFormat); format > kRunFormat) {
-    fail("format {} is newer than this patlab reads ({}); upgrade patlab", format, kRunFormat);
-  }
+  require_format(json.value("format", kRunFormat), kRunFormat);
   for (const Json& other : json.value("with", Json::array())) run.push_back(read_one(other));
   return run;
 }
