@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "analysis/path_summary.h"
+#include "analysis/thread_path.h"
 #include "base/span_json.h"
 #include "judge/examiner.h"
 
@@ -11,19 +11,6 @@ using analysis::PathSegment;
 using Timeline = std::vector<PathSegment>;
 
 constexpr double kLeastRight = 0.95;
-
-// The segments point into `execution`.
-Timeline path_of(int tid, Span span, const trace::Trace& trace, analysis::Execution& execution) {
-  const std::vector<trace::Trace> hosts = trace.split_by_host();
-  execution = analysis::read_execution(hosts);
-  const auto& lives = execution.graph.lives();
-  const auto life = std::ranges::find_if(
-      lives, [&](const analysis::Life& l) { return l.thread.tid == tid && overlap(l.span, span) > 0; });
-  if (life == lives.end()) return {};
-  execution.traffic.join(execution.graph, life->host);
-  return analysis::summarize_path(execution.graph, hosts, {.life = &*life, .span = span, .timeline = true})
-      .timeline;
-}
 
 Nanos time_in(const Timeline& path, Span span, auto counts) {
   Nanos time = 0;
@@ -59,7 +46,8 @@ Examination examine_path(const Planted& planted, const trace::Trace& trace) {
   if (!planted.truth.span) fail("the inducer states no interval");
   const Span whole = *planted.truth.span;
   analysis::Execution execution;
-  const Timeline path = path_of(details.at("leader"), whole, trace, execution);
+  const auto summary = analysis::path_of_thread(trace, details.at("leader"), whole, execution);
+  const Timeline path = summary ? summary->timeline : Timeline();
 
   const std::vector<int> cast = details.at("cast");
   Nanos in_legs = 0, right_in_legs = 0, right_in_handovers = 0;

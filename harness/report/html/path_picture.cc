@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "analysis/path_summary.h"
+#include "analysis/thread_path.h"
 #include "base/error.h"
 #include "report/critical_path.h"
 #include "report/html/analysis_pictures.h"
@@ -67,28 +67,20 @@ Json path_chart(const analysis::ExecutionGraph& graph, const analysis::PathSumma
 
 Json critical_path_picture(const trace::Trace& trace, std::int64_t tid, std::optional<Span> span,
                            std::size_t detail) {
-  const std::vector<trace::Trace> hosts = trace.split_by_host();
-  analysis::Execution execution = analysis::read_execution(hosts);
-  const auto& lives = execution.graph.lives();
-  const auto life = std::ranges::find_if(lives, [&](const analysis::Life& each) {
-    return each.thread.tid == tid && overlap(each.span, span.value_or(each.span)) > 0;
-  });
-  if (life == lives.end())
-    fail("thread {} was not scheduled then; `patlab threads` lists those that were", tid);
-  execution.traffic.join(execution.graph, life->host);
-  const Span range = span.value_or(life->span);
-  const Span lived{std::max(range.begin, life->span.begin), std::min(range.end, life->span.end)};
-  const analysis::PathSummary path =
-      analysis::summarize_path(execution.graph, hosts, {.life = &*life, .span = lived, .timeline = true});
+  analysis::Execution execution;
+  const std::optional<analysis::PathSummary> path = analysis::path_of_thread(trace, tid, span, execution);
+  if (!path) fail("thread {} was not scheduled then; `patlab threads` lists those that were", tid);
+  const Span lived = path->query.span;
 
-  Json picture = blank_picture("critical-path", "The critical path of " + describe(life->thread.party()),
-                               fmt::format("Where its {} went, through every thread that it waited for.",
-                                           format_duration(lived.length())));
+  Json picture =
+      blank_picture("critical-path", "The critical path of " + describe(path->query.life->thread.party()),
+                    fmt::format("Where its {} went, through every thread that it waited for.",
+                                format_duration(lived.length())));
   picture["reading"] =
       "At each moment one row is filled: the thread on which this one's progress then depended, in the "
       "colour of what it was doing. Only a change to what is on the path can make the thread finish sooner.";
   set_time_axis(picture, to_ms(lived.length()), "Time along the path");
-  picture["charts"].push_back(path_chart(execution.graph, path, detail));
+  picture["charts"].push_back(path_chart(execution.graph, *path, detail));
   return picture;
 }
 
