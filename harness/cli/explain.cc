@@ -3,7 +3,6 @@
 #include "cli/command.h"
 #include "judge/examiner.h"
 #include "report/explanation.h"
-#include "report/violations.h"
 
 namespace patlab::cli {
 namespace {
@@ -19,13 +18,8 @@ class Explain final : public Command {
       fail("{0} is an analysis, not a pattern: see `patlab {0} --help`", pattern_);
     const detect::Pattern& pattern = detect::find_pattern(pattern_);
     const judge::Oracle oracle = judge::read_oracle(judge::shipped_oracles() / (pattern_ + ".toml"));
-    if (json_) {
-      Json json = report::explanation_json(pattern, oracle);
-      json["specifications"] = report::specifications_json(pattern_);
-      print(json_document(json));
-    } else {
-      print(report::explanation_text(pattern, oracle) + report::specifications_text(pattern_));
-    }
+    print(json_ ? json_document(report::explanation_json(pattern, oracle))
+                : report::explanation_text(pattern, oracle));
     return kDone;
   }
 

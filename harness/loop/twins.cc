@@ -9,15 +9,19 @@ namespace {
 std::optional<judge::Case> opposite_of(const judge::Oracle& oracle, const judge::Case& chosen) {
   std::optional<judge::Case> fallback;
   for (const judge::Case& other : oracle.cases) {
-    if (other.variant != (chosen.induced() ? "control" : "induced")) continue;
+    if (!(chosen.induced() ? is_control_of(other, chosen) : other.induced())) continue;
     if (other.form == chosen.form) return other;
-    // The control of another form does other work.
-    if (!fallback && (other.form.empty() || other.induced())) fallback = other;
+    if (!fallback) fallback = other;
   }
   return fallback;
 }
 
 }  // namespace
+
+bool is_control_of(const judge::Case& control, const judge::Case& twin) {
+  return control.variant == "control" && twin.variant != "control" && control.pattern == twin.pattern &&
+         (control.form == twin.form || control.form.empty());
+}
 
 Twins::Twins(const judge::Oracle& oracle, judge::Case chosen)
     : oracle_(oracle), chosen_(std::move(chosen)), opposite_(opposite_of(oracle, chosen_)) {

@@ -8,6 +8,9 @@
 
 namespace patlab::loop {
 
+// A control serves the cases of its own form. One that has no form serves them all.
+bool is_control_of(const judge::Case& control, const judge::Case& twin);
+
 // A case and its opposite: the control of an induced case, or else the induced case.
 class Twins {
  public:

@@ -3,9 +3,14 @@
 #include <absl/strings/str_join.h>
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "base/files.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "detect/diagnosis.h"
+#include "logic/spec.h"
+#include "trace/words.h"
 
 namespace patlab::report {
 namespace {
@@ -20,6 +25,41 @@ std::vector<std::string> event_names(const detect::Pattern& pattern) {
 
 std::string entry(const std::string& term, std::string_view meaning) {
   return wrapped(fmt::format("  {:<30}  ", term), meaning);
+}
+
+std::vector<logic::ShippedSpec> specs_of(std::string_view pattern) {
+  std::vector<logic::ShippedSpec> specs = logic::shipped_specs();
+  // Parsing them all would take most of `explain`'s time.
+  std::erase_if(specs, [&](const auto& spec) {
+    return read_file(spec.file).find(pattern) == std::string::npos ||
+           logic::read_spec(spec.file).declared.pattern != pattern;
+  });
+  std::ranges::stable_partition(specs, [&](const auto& spec) { return spec.name == pattern; });
+  return specs;
+}
+
+std::string specifications_text(std::string_view pattern) {
+  std::string text;
+  for (const logic::ShippedSpec& spec : specs_of(pattern)) {
+    text += fmt::format("\nAs a specification: patlab monitor {} TRACE\n", spec.name);
+    const std::string source = read_file(spec.file);
+    for (std::string_view rest = source; !rest.empty();) {
+      const std::string_view line = trace::take_until(rest, '\n');
+      text += fmt::format("{}{}\n", line.empty() ? "" : "  ", line);
+    }
+  }
+  if (!text.empty()) return text;
+  return fmt::format("\nNo specification: {}.\n",
+                     detect::find_pattern(pattern).reads_counters
+                         ? "counter totals have no order in time for a temporal logic to judge"
+                         : "it takes the critical path, which is neither an event nor a fact");
+}
+
+Json specifications_json(std::string_view pattern) {
+  Json json = Json::array();
+  for (const logic::ShippedSpec& spec : specs_of(pattern))
+    json.push_back({{"name", spec.name}, {"text", read_file(spec.file)}});
+  return json;
 }
 
 }  // namespace
@@ -39,12 +79,12 @@ std::string explanation_text(const detect::Pattern& pattern, const judge::Oracle
     text += entry(fmt::format("{} = {}", parameter.name, parameter.value),
                   fmt::format("{} ({} to {})", parameter.help, parameter.min, parameter.max));
   }
-  if (pattern.thresholds.empty()) return text;
-  text += fmt::format("\nThresholds (patlab detect --set {}.NAME=VALUE)\n", pattern.name);
+  if (!pattern.thresholds.empty())
+    text += fmt::format("\nThresholds (patlab detect --set {}.NAME=VALUE)\n", pattern.name);
   for (const detect::Threshold& threshold : pattern.thresholds) {
     text += entry(fmt::format("{} = {}", threshold.name, threshold.value), threshold.help);
   }
-  return text;
+  return text + specifications_text(pattern.name);
 }
 
 Json explanation_json(const detect::Pattern& pattern, const judge::Oracle& oracle) {
@@ -71,6 +111,7 @@ Json explanation_json(const detect::Pattern& pattern, const judge::Oracle& oracl
     json["thresholds"].push_back(
         {{"name", threshold.name}, {"default", threshold.value}, {"help", threshold.help}});
   }
+  json["specifications"] = specifications_json(pattern.name);
   return json;
 }
 

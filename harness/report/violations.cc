@@ -2,12 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "base/files.h"
 #include "base/span_json.h"
 #include "base/text.h"
-#include "detect/pattern.h"
 #include "logic/declarations.h"
-#include "trace/words.h"
 
 namespace patlab::report {
 namespace {
@@ -55,17 +52,6 @@ Json violation_json(const logic::Spec& spec, const logic::Violation& violation) 
           {"victims", logic::parties_of(spec.declared.victims, violation)}};
 }
 
-std::vector<logic::ShippedSpec> specs_of(std::string_view pattern) {
-  std::vector<logic::ShippedSpec> specs = logic::shipped_specs();
-  // Parsing them all would take most of `explain`'s time.
-  std::erase_if(specs, [&](const auto& spec) {
-    return read_file(spec.file).find(pattern) == std::string::npos ||
-           logic::read_spec(spec.file).declared.pattern != pattern;
-  });
-  std::ranges::stable_partition(specs, [&](const auto& spec) { return spec.name == pattern; });
-  return specs;
-}
-
 }  // namespace
 
 std::string violation_text(const logic::Violation& violation, bool match) {
@@ -106,30 +92,6 @@ Json outcome_json(const logic::Spec& spec, const logic::Outcome& outcome,
   json["clock"] = outcome.clock;
   put_span(json, outcome.span);
   json["warnings"] = outcome.warnings;
-  return json;
-}
-
-std::string specifications_text(std::string_view pattern) {
-  std::string text;
-  for (const logic::ShippedSpec& spec : specs_of(pattern)) {
-    text += fmt::format("\nAs a specification: patlab monitor {} TRACE\n", spec.name);
-    const std::string source = read_file(spec.file);
-    for (std::string_view rest = source; !rest.empty();) {
-      const std::string_view line = trace::take_until(rest, '\n');
-      text += fmt::format("{}{}\n", line.empty() ? "" : "  ", line);
-    }
-  }
-  if (!text.empty()) return text;
-  return fmt::format("\nNo specification: {}.\n",
-                     detect::find_pattern(pattern).reads_counters
-                         ? "counter totals have no order in time for a temporal logic to judge"
-                         : "it takes the critical path, which is neither an event nor a fact");
-}
-
-Json specifications_json(std::string_view pattern) {
-  Json json = Json::array();
-  for (const logic::ShippedSpec& spec : specs_of(pattern))
-    json.push_back({{"name", spec.name}, {"text", read_file(spec.file)}});
   return json;
 }
 

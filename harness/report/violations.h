@@ -17,8 +17,4 @@ std::string verdict_text(const logic::Outcome& outcome, std::int64_t shown);
 Json outcome_json(const logic::Spec& spec, const logic::Outcome& outcome,
                   const std::vector<logic::Violation>& violations);
 
-// The shipped specifications that declare a pattern, for `explain`.
-std::string specifications_text(std::string_view pattern);
-Json specifications_json(std::string_view pattern);
-
 }  // namespace patlab::report

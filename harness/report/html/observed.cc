@@ -1,33 +1,14 @@
 #include "report/html/observed.h"
 
-#include <absl/strings/ascii.h>
-
 #include <algorithm>
 
-#include "base/error.h"
 #include "base/span_json.h"
 #include "base/stored.h"
-#include "loop/replay.h"
-#include "loop/twins.h"
+#include "report/story.h"
 
 namespace patlab::report {
-namespace {
 
 namespace fs = std::filesystem;
-
-// A control serves the cases of its own form. One that has no form serves them all.
-bool is_control_of(const judge::Case& control, const judge::Case& twin) {
-  return control.variant == "control" && twin.variant != "control" && control.pattern == twin.pattern &&
-         (control.form == twin.form || control.form.empty());
-}
-
-Run unpack(const judge::Corpus& corpus, const judge::Label& label) {
-  const fs::path folder = corpus.scratch() / label.checksum;
-  if (!fs::exists(folder)) corpus.unpack(label, folder);
-  return {folder, label.run.front()};
-}
-
-}  // namespace
 
 const analysis::Survey& Observed::host(std::string_view name) const {
   const auto found = std::ranges::find(hosts, name, &analysis::Survey::host);
@@ -53,50 +34,11 @@ Observed observe_blindly(const trace::Trace& trace) {
   return observed;
 }
 
-bool is_run_folder(const fs::path& folder) {
-  return fs::is_regular_file(folder / "truth.json") && fs::is_directory(folder / "trace");
-}
-
-Run read_run(const fs::path& folder) {
-  Run run{folder / "trace"};
-  read_stored(folder / "truth.json", judge::kRunFormat, [&](const Json& json) {
-    run.planted = judge::read_planted(json).front();
-    run.seed = json.value("seed", run.seed);
-  });
-  return run;
-}
-
-Run unpack_run(const judge::Corpus& corpus, const judge::Case& wanted) {
-  const loop::Labels labels = loop::recordings_of(corpus, wanted);
-  if (labels.empty()) fail("the corpus has no run of {} {}", wanted.pattern, wanted.label());
-  return unpack(corpus, loop::most_like(labels, wanted));
-}
-
-std::optional<Run> find_control(const fs::path& folder) {
-  const judge::Case twin = read_run(folder).planted.what;
-  // By name first: a stranger's run that happens to lie beside this one is no twin.
-  for (const fs::path& parent : {folder, fs::canonical(folder).parent_path()}) {
-    for (const std::string& name : {"control-" + twin.form, std::string("control")}) {
-      if (!is_run_folder(parent / name)) continue;
-      if (Run run = read_run(parent / name); is_control_of(run.planted.what, twin)) return run;
-    }
-  }
-  return std::nullopt;
-}
-
-std::optional<Run> unpack_control(const judge::Corpus& corpus, const judge::Case& twin) {
-  const std::optional<judge::Case> control = loop::Twins(judge::Oracles().of(twin.pattern), twin).opposite();
-  if (!control || !is_control_of(*control, twin) || loop::recordings_of(corpus, *control).empty())
-    return std::nullopt;
-  return unpack_run(corpus, *control);
-}
-
 Observed observe(const Run& run, const trace::Trace& trace, const detect::Settings& settings) {
   Observed observed = observe(trace, settings);
   observed.planted = run.planted;
   observed.seed = run.seed;
-  observed.label = run.planted.what.variant == "near-miss" ? "near miss" : run.planted.what.variant;
-  observed.label[0] = absl::ascii_toupper(observed.label[0]);
+  observed.label = title_of(run.planted.what);
   // Twins have their onset at the same time after the window opens. What comes before is the tracers' start.
   if (const fs::path file = run.trace / "recording.json"; fs::exists(file)) {
     interpret_json(file.string(), [&] {
