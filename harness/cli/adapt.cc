@@ -10,6 +10,7 @@
 #include "base/json.h"
 #include "cli/adapt_options.h"
 #include "cli/guest_input.h"
+#include "cli/option_tools.h"
 #include "cli/output_folder.h"
 #include "cli/threshold_options.h"
 #include "cli/trace_input.h"
@@ -20,7 +21,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr Nanos kLongestGuestRun = 600 * kSecond;
 constexpr int kPeriodsToLearn = 40;
 
 class Adapt final : public Command {
@@ -69,13 +69,7 @@ class Adapt final : public Command {
                   {"--vm", &vm_, "Run the command in a throwaway guest"}},
                  guest_.options()});
   }
-  Options trace_options() {
-    Options options = input_.options();
-    std::erase_if(options, [](const Option& one) {
-      return !one.name.starts_with('-') || one.name == "--pid" || one.name == "--json";
-    });
-    return options;
-  }
+  Options trace_options() { return without(input_.options(), {"TRACE", "--pid", "--json"}); }
 
   // A trace exists and is no program.
   bool names_traces() const {
@@ -106,7 +100,7 @@ class Adapt final : public Command {
       fail("adapt {} takes one of: -- COMMAND, --pid PID", action_);
     if (!pids_.empty() && (pids_[0] < 1 || pids_[0] > INT_MAX)) fail("--pid: {} is no process id", pids_[0]);
     if ((vm_ || runs_) && words_.empty()) fail("{} needs a command", vm_ ? "--vm" : "--runs");
-    if (!vm_ && guest_.used()) fail("--file, --module, --cpus and --memory need --vm");
+    if (!vm_) guest_.refuse_any();
     if (!vm_ && !words_.empty() && !find_program(words_[0]))
       fail("{}: no such program{}", words_[0], action_ == "learn" ? " or trace" : "");
     const Nanos usual = vm_ ? kLongestGuestRun : 0;

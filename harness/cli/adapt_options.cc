@@ -1,5 +1,7 @@
 #include "cli/adapt_options.h"
 
+#include "cli/option_tools.h"
+
 namespace patlab::cli {
 
 Options LearningOptions::options() {
@@ -47,13 +49,6 @@ analysis::AdaptRules RuleOptions::over(analysis::AdaptRules rules) const {
   rules.published |= published;
   if (rules.published && off) fail("--published has one threshold, so no --off");
   return rules;
-}
-
-void refuse_given(const Options& options, std::string_view why) {
-  const auto given = []<class T>(const T* value) { return *value != T{}; };
-  for (const Option& option : options) {
-    if (std::visit(given, option.target)) fail("{} {}", option.name, why);
-  }
 }
 
 }  // namespace patlab::cli

@@ -2,11 +2,9 @@
 
 #include <cstdint>
 #include <optional>
-#include <string_view>
 
 #include "analysis/adapt_learner.h"
 #include "analysis/adapt_log.h"
-#include "base/error.h"
 #include "cli/command.h"
 
 namespace patlab::cli {
@@ -35,15 +33,5 @@ struct RuleOptions {
   bool both_ways = false;
   bool published = false;
 };
-
-// Throws if any of them was given. `why` follows its name.
-void refuse_given(const Options& options, std::string_view why);
-
-// The value of an option, or `usual`. Throws if it is out of range.
-template <class T>
-T in_range(std::optional<T> given, T usual, T least, T most, std::string_view option) {
-  if (given && !(*given >= least && *given <= most)) fail("{} must be from {} to {}", option, least, most);
-  return given.value_or(usual);
-}
 
 }  // namespace patlab::cli

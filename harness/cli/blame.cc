@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/json.h"
+#include "cli/option_tools.h"
 #include "cli/trace_input.h"
 #include "cli/tracing_plan.h"
 
@@ -24,8 +25,7 @@ class Blame final : public Command {
                {"--top", &top_, "How many functions to show, fold and plan for (default 10)", "N"},
                {"--folded", &folded_, "Write the suspects' slow stacks, for a flame graph", "FILE"},
                {"--plan", &plan_, "Write what `record --plan` should trace next", "FILE"}}});
-    std::ranges::find(options, "--comm", &Option::name)->help =
-        "Only threads or processes of this name; may be repeated";
+    option_named(options, "--comm").help = "Only threads or processes of this name; may be repeated";
     return options;
   }
 
@@ -33,9 +33,8 @@ class Blame final : public Command {
     if (rule_.percentile && limit_ms_) fail("--percentile and --limit-ms contradict each other");
     if (rule_.percentile && !(*rule_.percentile > 0 && *rule_.percentile < 100))
       fail("--percentile must be above 0 and below 100");
-    if (limit_ms_ && !(*limit_ms_ >= 0 && *limit_ms_ <= 1e9)) fail("--limit-ms must be from 0 to 1000000000");
     if (top_ < 1) fail("--top must be at least 1");
-    if (limit_ms_) rule_.limit = from_ms(*limit_ms_);
+    if (limit_ms_) rule_.limit = from_ms(in_range(*limit_ms_, 0, 1e9, "--limit-ms"));
     model::Waits::Choice choice = choose_waits(kinds_);
     if (input_.narrows_threads()) {
       choice.keeps = [this](const model::Thread& t, std::string_view program) {

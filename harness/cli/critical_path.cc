@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "base/text.h"
+#include "cli/option_tools.h"
 #include "cli/trace_input.h"
 
 namespace patlab::cli {
@@ -41,11 +42,9 @@ class CriticalPath final : public Command {
                {"--compare", &query_.compare, "Measure how far the bounded path is from the unbounded one"},
                {"--timeline", &query_.timeline, "List every segment, in order"},
                {"--top", &top_, "How many rows of each list to show; 0 for all (default 10)", "N"}}});
-    for (Option& option : options) {
-      if (option.name == "--tid") option.help = "The thread whose path to follow";
-      if (option.name == "--pid") option.help = "Or the first thread of this process";
-      if (option.name == "--comm") option.help = "Or the one thread of this name";
-    }
+    option_named(options, "--tid").help = "The thread whose path to follow";
+    option_named(options, "--pid").help = "Or the first thread of this process";
+    option_named(options, "--comm").help = "Or the one thread of this name";
     return options;
   }
 

@@ -9,6 +9,7 @@
 #include "base/json.h"
 #include "base/plural.h"
 #include "base/text.h"
+#include "cli/option_tools.h"
 #include "cli/output_folder.h"
 #include "cli/threshold_options.h"
 #include "cli/trace_input.h"
@@ -52,12 +53,10 @@ class Export final : public Command {
                {"--no-findings", &no_findings_, "Leave out the findings"},
                {"--host", &host_, "The host for the Perfetto file, where there are several", "NAME"}},
               thresholds_.options()});
-    for (Option& option : options) {
-      if (option.name == "--tid")
-        option.help = "Show these threads' critical paths (default: each finding's victim)";
-      if (option.name == "--pid") option.help = "Or those of these processes' threads";
-      if (option.name == "--comm") option.help = "Or those of the threads of this name";
-    }
+    option_named(options, "--tid").help =
+        "Show these threads' critical paths (default: each finding's victim)";
+    option_named(options, "--pid").help = "Or those of these processes' threads";
+    option_named(options, "--comm").help = "Or those of the threads of this name";
     return options;
   }
 

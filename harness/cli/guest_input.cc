@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "base/text.h"
+#include "cli/option_tools.h"
 #include "guest/kernel.h"
 #include "guest/layer.h"
 
@@ -14,11 +15,6 @@ namespace {
 
 // The trace stays in the guest's memory until the program ends.
 constexpr int kDefaultMemoryMb = 2048;
-
-int within(std::int64_t value, std::int64_t least, std::int64_t most, std::string_view option) {
-  if (value < least || value > most) fail("{} must be from {} to {}", option, least, most);
-  return static_cast<int>(value);
-}
 
 // "job.fio" and "--config=job.fio" both name a file. Those of the kernel's file systems are the guest's own.
 std::optional<fs::path> file_named_by(const std::string& argument) {
@@ -39,8 +35,9 @@ Options GuestInput::options() {
           {"--memory", &memory_mb, fmt::format("The guest's memory ({})", kDefaultMemoryMb), "MB"}};
 }
 
-bool GuestInput::used() const {
-  return !files.empty() || !modules.empty() || !kernel.empty() || cpus || memory_mb;
+void GuestInput::refuse_any() const {
+  if (!files.empty() || !modules.empty() || !kernel.empty() || cpus || memory_mb)
+    fail("--file, --module, --kernel, --cpus and --memory need --vm");
 }
 
 std::unique_ptr<guest::Site> GuestInput::open(record::Errand& errand,
@@ -65,15 +62,15 @@ std::unique_ptr<guest::Site> GuestInput::open(record::Errand& errand,
   }
   errand.environment["PATH"] +=
       errand.environment["PATH"].empty() ? "/usr/bin:/usr/sbin" : ":/usr/bin:/usr/sbin";
-  return guest::open_guest_site(
-      {.kernel = kernel,
-       .cpus = within(cpus.value_or(2), 1, 64, "--cpus"),
-       .memory_mb = within(memory_mb.value_or(kDefaultMemoryMb), 256, 1 << 20, "--memory"),
-       .progress = report_step},
-      [&](guest::Layer& layer) {
-        for (const fs::path& path : carried) layer.carry(path);
-        if (furnish) furnish(layer);
-      });
+  return guest::open_guest_site({.kernel = kernel,
+                                 .cpus = static_cast<int>(in_range(cpus.value_or(2), 1, 64, "--cpus")),
+                                 .memory_mb = static_cast<int>(in_range(memory_mb.value_or(kDefaultMemoryMb),
+                                                                        256, 1 << 20, "--memory")),
+                                 .progress = report_step},
+                                [&](guest::Layer& layer) {
+                                  for (const fs::path& path : carried) layer.carry(path);
+                                  if (furnish) furnish(layer);
+                                });
 }
 
 Option kernel_option(std::string& choice) {
@@ -84,10 +81,5 @@ Option kernel_option(std::string& choice) {
 }
 
 void report_step(std::string_view step) { fmt::print(stderr, "patlab: {}\n", printable(step)); }
-
-Nanos positive_seconds(double seconds, std::string_view option) {
-  if (!(seconds >= 0.001 && seconds <= 1e7)) fail("{} must be from 0.001 to 10000000 seconds", option);
-  return from_ms(seconds * 1000);
-}
 
 }  // namespace patlab::cli

@@ -9,12 +9,15 @@
 
 namespace patlab::cli {
 
+// For a command that was given no --duration.
+inline constexpr Nanos kLongestGuestRun = 600 * kSecond;
+
 // The options of commands that run a program of the user's in the guest.
 struct GuestInput {
   Options options();
 
-  // Whether any of them was given.
-  bool used() const;
+  // Throws if any of them was given, for a command that was not asked for a guest.
+  void refuse_any() const;
 
   // Makes a guest that has the errand's program, its libraries and the files that its arguments name, and
   // completes the errand for it. `furnish` may add more.
@@ -32,8 +35,5 @@ Option kernel_option(std::string& choice);
 
 // Prints a slow step on standard error.
 void report_step(std::string_view step);
-
-// From a number of seconds given to `option`, which has to be above zero.
-Nanos positive_seconds(double seconds, std::string_view option);
 
 }  // namespace patlab::cli

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "cli/corpus_options.h"
 #include "cli/event_writer.h"
+#include "cli/option_tools.h"
 #include "cli/output_folder.h"
 #include "detect/pattern.h"
 
@@ -19,11 +20,6 @@ namespace fs = std::filesystem;
 namespace lab = loop::lab;
 
 constexpr std::int64_t kMostStudents = 500, kMostTraces = 50, kFaultyOfAllPatterns = 4;
-
-std::size_t within(const char* option, std::int64_t value, std::int64_t least, std::int64_t most) {
-  if (value < least || value > most) fail("{} must be from {} to {}, not {}", option, least, most, value);
-  return value;
-}
 
 std::string grades_csv(const lab::Grades& grades) {
   std::string text = "student,trace,pattern,culprit,points,student_points,out_of,note\n";
@@ -61,21 +57,22 @@ class Lab final : public Command {
 
  private:
   lab::Design design() const {
-    lab::Design design{.students = within("--students", students_.value_or(1), 1, kMostStudents)};
+    lab::Design design;
+    design.students = in_range(students_.value_or(1), 1, kMostStudents, "--students");
     for (const std::string& word : words_) {
       if (std::ranges::count(design.patterns, word) == 0)
         design.patterns.emplace_back(detect::find_pattern(word).name);
     }
     const std::int64_t faulty =
         faulty_.value_or(words_.empty() ? kFaultyOfAllPatterns : std::ssize(design.patterns));
-    design.faulty = within("--faulty", faulty, 1, kMostTraces);
-    design.healthy = within("--healthy", healthy_.value_or((faulty + 2) / 3), 0, kMostTraces);
+    design.faulty = in_range(faulty, 1, kMostTraces, "--faulty");
+    design.healthy = in_range(healthy_.value_or((faulty + 2) / 3), 0, kMostTraces, "--healthy");
     // Too large to guess, and small enough for any reader of JSON.
     constexpr std::int64_t kLargestSeed = (std::int64_t{1} << 53) - 1;
     std::random_device entropy;
-    design.seed = within(
-        "--seed", seed_.value_or(std::uniform_int_distribution<std::int64_t>(0, kLargestSeed)(entropy)), 0,
-        kLargestSeed);
+    design.seed =
+        in_range(seed_.value_or(std::uniform_int_distribution<std::int64_t>(0, kLargestSeed)(entropy)), 0,
+                 kLargestSeed, "--seed");
     return design;
   }
 
@@ -83,7 +80,7 @@ class Lab final : public Command {
     if (csv_) fail("--csv is for `patlab lab grade`");
     const lab::Design wanted = design();
     const auto hints =
-        static_cast<int>(within("--hints", hints_.value_or(report::kMostHints), 0, report::kMostHints));
+        static_cast<int>(in_range(hints_.value_or(report::kMostHints), 0, report::kMostHints, "--hints"));
     const judge::Corpus corpus = corpus_.open();
     const judge::Oracles oracles;
     const OutputFolder folder(out_, "lab");

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/json.h"
+#include "cli/option_tools.h"
 #include "cli/trace_input.h"
 
 namespace patlab::cli {
@@ -23,8 +24,7 @@ class Latency final : public Command {
 
   int run() override {
     constexpr std::int64_t kMostRows = 10'000;
-    if (top_ < 0 || top_ > kMostRows) fail("--top must be between 0 and {}", kMostRows);
-    query_.top = static_cast<std::size_t>(top_);
+    query_.top = static_cast<std::size_t>(in_range(top_, 0, kMostRows, "--top"));
     if (input_.narrows_threads()) {
       query_.keeps = [this](const model::Thread& t) { return input_.keeps(t.tid, t.process(), t.comm()); };
     }

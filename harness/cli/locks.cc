@@ -8,6 +8,7 @@
 #include "base/json.h"
 #include "base/stored.h"
 #include "cli/lock_generation.h"
+#include "cli/option_tools.h"
 #include "cli/trace_input.h"
 
 namespace patlab::cli {
@@ -32,7 +33,7 @@ class Locks final : public Command {
     options.front().required = false;
     options.front().help = "A trace; or JLM reports, or a CSV file of them";
     for (const char* name : {"--tid", "--pid", "--comm"})
-      std::ranges::find(options, name, &Option::name)->help.replace(0, 4, "Only locks used by");
+      option_named(options, name).help.replace(0, 4, "Only locks used by");
     return options;
   }
 
@@ -59,8 +60,8 @@ class Locks final : public Command {
             int{!score_.empty()} !=
         1)
       fail("locks takes one of: TRACE..., --generate N, --train POINTS, --score POINTS");
-    if (top_ && (*top_ < 1 || *top_ > kMost)) fail("--top must be from 1 to {}", kMost);
-    if (generate_ && (*generate_ < 1 || *generate_ > kMost)) fail("--generate must be from 1 to {}", kMost);
+    if (top_) in_range(*top_, 1, kMost, "--top");
+    if (generate_) in_range(*generate_, 1, kMost, "--generate");
     if (generate_ && out_.empty()) fail("--generate needs --out");
     if (vm_ && !generate_) fail("--vm needs --generate");
     if (!out_.empty() && !generate_ && train_.empty()) fail("--out needs --generate or --train");

@@ -9,6 +9,7 @@
 #include "base/interrupt.h"
 #include "base/json.h"
 #include "base/stream.h"
+#include "cli/option_tools.h"
 #include "cli/trace_input.h"
 #include "report/violations.h"
 
@@ -26,11 +27,8 @@ bool is_log(const std::string& path) {
 class Monitor final : public Command {
  public:
   Options options() override {
-    Options of_traces = input_.options();
     // A specification says for itself which threads it is about.
-    std::erase_if(of_traces, [](const Option& it) {
-      return it.name == "--tid" || it.name == "--pid" || it.name == "--comm";
-    });
+    Options of_traces = without(input_.options(), {"--tid", "--pid", "--comm"});
     of_traces[0].help += "; or one CSV log, which is - for standard input";
     return join(
         {{{"SPEC", &spec_, "An .ltl or .lola file, or the name of a shipped specification", "", true}},

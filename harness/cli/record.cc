@@ -6,6 +6,7 @@
 #include "base/files.h"
 #include "base/json.h"
 #include "cli/guest_input.h"
+#include "cli/option_tools.h"
 #include "cli/output_folder.h"
 #include "cli/threshold_options.h"
 #include "cli/tracing_plan.h"
@@ -17,8 +18,6 @@
 
 namespace patlab::cli {
 namespace {
-
-constexpr Nanos kLongestGuestRun = 600 * kSecond;
 
 bool has_preload(std::int64_t pid) {
   const std::string maps = fmt::format("/proc/{}/maps", pid);
@@ -113,7 +112,7 @@ class Record final : public Command {
     if (pid_ && (*pid_ < 1 || *pid_ > INT_MAX)) fail("--pid: {} is no process id", *pid_);
     if (packets_ && (counters_ || !plan_.empty())) fail("--packets goes without --counters and --plan");
     if ((vm_ || preload_) && command_.empty()) fail("{} needs a command", vm_ ? "--vm" : "--preload");
-    if (!vm_ && guest_.used()) fail("--file, --module, --kernel, --cpus and --memory need --vm");
+    if (!vm_) guest_.refuse_any();
     if (preload_ && no_preload_) fail("--preload and --no-preload contradict each other");
     if (!print_.empty() && (vm_ || preload_))
       fail("--print is for a machine without patlab, so without --vm or --preload");

@@ -10,6 +10,7 @@
 #include "base/stored.h"
 #include "base/text.h"
 #include "cli/corpus_options.h"
+#include "cli/option_tools.h"
 #include "cli/threshold_options.h"
 #include "cli/trace_input.h"
 #include "judge/examiner.h"
@@ -66,7 +67,7 @@ class Report final : public Command {
  public:
   Options options() override {
     Options options = join(
-        {input_.options(),
+        {without(input_.options(), {"--tid", "--pid", "--comm"}),
          {{"--out", &out_, "An .html file, or an .svg file for one picture. Default: report.html", "FILE"},
           {"--picture", &picture_, "Which picture an .svg file gets. Default: the first", "NAME"},
           {"--control", &control_, "A trace to draw beside it. Default for a run: its twin", "PATH"},
@@ -76,9 +77,7 @@ class Report final : public Command {
           {"--blame", &blame_, "Also draw a flame graph of the slow waits"},
           {"--locks", &locks_, "Also draw the locks by their kind of contention"}},
          thresholds_.options()});
-    std::erase_if(options, [](const Option& o) {
-      return o.name == "--tid" || o.name == "--pid" || o.name == "--comm";
-    });
+
     options.front().name = "INPUT";
     options.front().help =
         "A pattern's name, a trace, the folder of a run, a check or a sweep, or a command's JSON result";

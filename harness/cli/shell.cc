@@ -7,13 +7,13 @@
 #include "base/json.h"
 #include "cli/guest_input.h"
 #include "cli/keyboard.h"
+#include "cli/option_tools.h"
 #include "cli/output_folder.h"
 #include "guest/toolkit.h"
 
 namespace patlab::cli {
 namespace {
 
-constexpr double kCommandSeconds = 600;
 constexpr double kPromptSeconds = 8 * 3600;
 constexpr char kHangUpKey = 0x1d;  // Ctrl-]
 
@@ -57,10 +57,11 @@ class Shell final : public Command {
 
   int run() override {
     choose_command();
-    record::Errand errand{.argv = command_,
-                          .environment = {{guest::kInGuestVariable, "1"}},
-                          .duration = positive_seconds(
-                              seconds_.value_or(tty_ ? kPromptSeconds : kCommandSeconds), "--duration")};
+    record::Errand errand{
+        .argv = command_,
+        .environment = {{guest::kInGuestVariable, "1"}},
+        .duration = positive_seconds(seconds_.value_or(tty_ ? kPromptSeconds : to_seconds(kLongestGuestRun)),
+                                     "--duration")};
     // Most commands bring nothing out, and need no folder. A session must not find out too late.
     std::optional<OutputFolder> folder;
     if (!out_.empty() || tty_) folder.emplace(out_, "shell");
