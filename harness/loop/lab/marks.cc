@@ -1,6 +1,7 @@
 #include "loop/lab/marks.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
 
 #include <algorithm>
 #include <array>
@@ -20,16 +21,32 @@ constexpr std::array<std::string_view, 6> kWordsForHealthy{"no", "ok", "okay", "
 constexpr std::array<std::string_view, 7> kOpeningsForHealthy{"none",      "healthy", "nothing", "nopattern",
                                                               "noproblem", "nofault", "noissue"};
 
+constexpr std::array<std::string_view, 7> kDenials{"not", "no", "isnt", "never", "neither", "nor", "without"};
+
 std::string letters_of(std::string text) {
   std::erase_if(text, [](unsigned char c) { return !absl::ascii_isalnum(c); });
   return absl::AsciiStrToLower(text);
 }
 
+// A denial reaches to the end of its clause, or to a "but".
+std::string without_denials(const std::string& typed) {
+  std::string kept;
+  for (const auto clause : absl::StrSplit(typed, absl::ByAnyChar(",;:.()"))) {
+    bool denied = false;
+    for (const auto written : absl::StrSplit(clause, absl::ByAnyChar(" -_"))) {
+      const std::string word = letters_of(std::string(written));
+      denied = word != "but" && (denied || std::ranges::count(kDenials, word) > 0);
+      if (!denied) kept += word;
+    }
+  }
+  return kept;
+}
+
 // The patterns that the words may mean: one that they hold, one that they misspell, or one that holds them.
 std::vector<std::string> patterns_meant(const std::string& typed) {
   constexpr std::size_t kLettersForATypo = 5, kShortestPart = 3, kLongestEnding = 4;
-  const std::string words = letters_of(typed);
-  if (std::ranges::count(kWordsForHealthy, words) > 0) return {std::string(kHealthy)};
+  const std::string all = letters_of(typed), words = without_denials(typed);
+  if (std::ranges::count(kWordsForHealthy, all) > 0) return {std::string(kHealthy)};
   std::array<std::vector<std::string>, 3> meant;
   for (const std::string& pattern : detect::pattern_names()) {
     const std::string name = letters_of(pattern);
@@ -43,7 +60,7 @@ std::vector<std::string> patterns_meant(const std::string& typed) {
   }
   const auto best = std::ranges::find_if(meant, [](const auto& names) { return !names.empty(); });
   std::vector<std::string> names = best == meant.end() ? std::vector<std::string>() : *best;
-  if (std::ranges::any_of(kOpeningsForHealthy, [&](auto opening) { return words.starts_with(opening); }))
+  if (std::ranges::any_of(kOpeningsForHealthy, [&](auto opening) { return all.starts_with(opening); }))
     names.emplace_back(kHealthy);
   return names;
 }

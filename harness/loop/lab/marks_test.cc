@@ -48,6 +48,16 @@ TEST(Mark, TakesAnySpellingOfThePattern) {
   EXPECT_THAT(mark({"slowness", ""}, kInversion).note, HasSubstr("'slowness' names no pattern"));
 }
 
+TEST(Mark, ADeniedPatternIsNotMeant) {
+  for (const char* typed :
+       {"not priority-inversion", "No priority inversion", "it isn't a priority inversion"})
+    EXPECT_EQ(points(typed, ""), 0) << typed;
+  for (const char* typed : {"priority-inversion, not long-sleep", "not long-sleep but priority-inversion",
+                            "not sure; priority inversion"})
+    EXPECT_EQ(points(typed, ""), 1) << typed;
+  EXPECT_EQ(points("healthy, no memory-leak", "", kWell), 2);
+}
+
 TEST(Mark, WantsACulpritAndNoInnocentOfItsSort) {
   EXPECT_EQ(points("inversion", "12345"), 2);
   EXPECT_EQ(points("long-sleep", "task-23456"), 1);
