@@ -114,6 +114,7 @@ class Export final : public Command {
     report::PerfettoContents contents{.findings = findings_of(hosts[host]), .events = events_};
     const analysis::Execution execution = add_paths(host, hosts[host], contents);
     catch_interrupts();
+    make_folder(fs::absolute(out_).parent_path());
     const report::PerfettoSummary written = report::write_perfetto(hosts[host], contents, out_);
     warnings_.insert(warnings_.end(), written.read.warnings.begin(), written.read.warnings.end());
     result_["threads"] = written.threads;

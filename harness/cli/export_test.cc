@@ -200,6 +200,12 @@ TEST_F(Export, HostileNamesStayText) {
   EXPECT_THAT(read_file(at("out")), Not(HasSubstr("\x1b[2J")));
 }
 
+TEST_F(Export, MakesTheFoldersAboveItsFile) {
+  testing::write_ftrace({}, at("ftrace"));
+  json_of({"export", at("ftrace"), "--out", at("new/folder/out")});
+  EXPECT_GT(fs::file_size(at("new/folder/out")), 0);
+}
+
 TEST_F(Export, RefusesWhatItCannotDoAndOverwritesNothing) {
   const auto error_of = [](Words arguments) {
     arguments.insert(arguments.begin(), "export");

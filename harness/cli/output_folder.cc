@@ -23,14 +23,6 @@ std::string date_and_time() {
   return text.data();
 }
 
-// False if it is there already.
-bool make_folder(const fs::path& folder) {
-  std::error_code error;
-  const bool made = fs::create_directories(folder, error);
-  if (error) fail("{}: cannot make this folder: {}", folder.string(), error.message());
-  return made;
-}
-
 // A folder stays empty for as long as the set-up takes, so being empty does not make it free.
 Fd claim(const fs::path& folder) {
   Fd fd = Fd::open(folder, O_RDONLY | O_DIRECTORY);
@@ -61,6 +53,13 @@ OutputFolder::OutputFolder(const std::string& wanted, std::string_view stem) {
 
 OutputFolder::~OutputFolder() {
   if (made_) rmdir(path_.c_str());
+}
+
+bool make_folder(const fs::path& folder) {
+  std::error_code error;
+  const bool made = fs::create_directories(folder, error);
+  if (error) fail("{}: cannot make this folder: {}", folder.string(), error.message());
+  return made;
 }
 
 }  // namespace patlab::cli

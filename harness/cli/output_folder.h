@@ -26,4 +26,7 @@ class OutputFolder {
   bool made_ = false;
 };
 
+// With the folders above it. False if it is there already.
+bool make_folder(const std::filesystem::path& folder);
+
 }  // namespace patlab::cli
