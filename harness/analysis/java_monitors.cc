@@ -89,8 +89,7 @@ void judge_by_own_counts(JavaMonitor& monitor, stats::Row row) {
   if (kind == monitor.kind) return;
   monitor.evidence = {
       fmt::format("It was held for {}% of the time, and {} ticks of JLM's clock on average. Of {} requests "
-                  "{} blocked, and "
-                  "threads yielded {} times.",
+                  "{} blocked, and threads yielded {} times.",
                   format_number(row[kUtil]), format_number(row[kHold]), format_number(row[kGets]),
                   format_number(row[kSlow]), format_number(row[kTier3]))};
   if (monitor.place)

@@ -217,8 +217,7 @@ std::vector<MeasuredLock> measure_locks(const trace::Trace& trace, const LockQue
   if (std::ranges::any_of(all, [](const MeasuredLock& lock) { return !lock.metrics.has_holds; })) {
     census.missing.emplace_back(
         "Futex calls show only the requests that slept. GETS, NONREC, REC, %MISS, %UTIL, hold times and "
-        "spins "
-        "need the lock events of `patlab record --preload`.");
+        "spins need the lock events of `patlab record --preload`.");
   }
   if (!all.empty() && !sampled)
     census.missing.emplace_back("There are no CPU samples to count in lock code.");

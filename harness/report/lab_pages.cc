@@ -84,10 +84,8 @@ std::string page(std::string_view title, const std::function<void(Node body)>& f
 void add_instructions(Node body, std::size_t traces) {
   add(body, "p",
       fmt::format("Each of these {} traces is of a Linux machine at work. It shows one of the patterns that "
-                  "are listed "
-                  "at the end, or is healthy. Busy is not the same as ill. A timeline opens with the tracers "
-                  "(lttng, perf, agent) "
-                  "starting up, which is never the answer.",
+                  "are listed at the end, or is healthy. Busy is not the same as ill. A timeline opens with "
+                  "the tracers (lttng, perf, agent) starting up, which is never the answer.",
                   traces));
   const Node task = add(body, "p",
                         "Answer below each trace, press \"Save the answers\" before you close this page, and "

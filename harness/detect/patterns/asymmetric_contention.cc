@@ -153,8 +153,7 @@ const Registration kPattern({
     .name = "asymmetric-contention",
     .summary = "One of a table's locks takes most of the load",
     .story = "Splitting a lock into one for each bucket helps only if the keys spread over the buckets. With "
-             "a bad "
-             "hash or a popular key, threads queue on one lock while its siblings lie idle.",
+             "a bad hash or a popular key, threads queue on one lock while its siblings lie idle.",
     .rule =
         "Siblings are locks that one call site takes and that lie at regular distances in memory. Among them "
         "it looks for a lock that threads wait for and that has several times the others' mean number of "

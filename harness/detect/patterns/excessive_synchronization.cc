@@ -151,8 +151,7 @@ class ExcessiveSynchronization final : public Detector {
     finding.evidence.push_back({"avoidable_share", cost.avoidable(), min_avoidable_});
     finding.advice =
         "If the inner locks guard all the shared data, remove the outer lock. If it guards a lookup, release "
-        "it "
-        "once the inner lock is held, or make it a read-write lock.";
+        "it once the inner lock is held, or make it a read-write lock.";
     report(std::move(finding));
   }
 
@@ -161,14 +160,12 @@ class ExcessiveSynchronization final : public Detector {
     const double rate = ratio(cost.count * Streak::kLength, cost.active) * kSecond;
     finding.summary = fmt::format(
         "One thread took a lock {:.0f} times a second that no other thread ever asked for. As traced, that "
-        "was "
-        "{:.0f}% of its time.",
+        "was {:.0f}% of its time.",
         rate, 100 * cost.share());
     finding.evidence.push_back({"acquisitions_per_s", rate});
     finding.advice =
         "Check that no other thread can reach the data, then remove the lock, or take it once around the "
-        "loop. "
-        "Tracing inflates the cost of a lock operation, so measure the gain without it.";
+        "loop. Tracing inflates the cost of a lock operation, so measure the gain without it.";
     report(std::move(finding));
   }
 
@@ -195,9 +192,8 @@ const Registration kPattern({
         "operations each time.",
     .rule =
         "Outer lock: sums the waits in which the waiter and the holder before it then worked under inner "
-        "locks "
-        "that have none in common. Needless lock: finds a thread that does little but take, from one or two "
-        "call sites, a lock that no other thread asks for in the whole trace. It names that lock.",
+        "locks that have none in common. Needless lock: finds a thread that does little but take, from one "
+        "or two call sites, a lock that no other thread asks for in the whole trace. It names that lock.",
     .advice = "Check what the lock guards, then remove it or narrow it.",
     .signal = "avoidable_share",
     .thresholds = {{"min_avoidable_share", 0.5,

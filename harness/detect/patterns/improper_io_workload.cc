@@ -207,19 +207,14 @@ const Registration kPattern({
     .name = "improper-io-workload",
     .summary = "A program moves its data in tiny requests at random places",
     .story = "Every block request has a fixed price: a trip through the kernel, an interrupt, and on a "
-             "spinning disk "
-             "a seek. A program that reads or writes a few kilobytes at a time, all over the device, pays "
-             "that price "
-             "for almost no data, and neither merging nor readahead can help it.",
+             "spinning disk a seek. A program that reads or writes a few kilobytes at a time, all over the "
+             "device, pays that price for almost no data, and neither merging nor readahead can help it.",
     .rule = "For each process and device it looks for a lasting run in which most requests are small and far "
-            "from "
-            "the recent ones, and keep the process waiting or come at a high rate. Writeback, metadata and "
-            "journal "
-            "requests are left out. It names the issuing threads or processes.",
+            "from the recent ones, and keep the process waiting or come at a high rate. Writeback, metadata "
+            "and journal requests are left out. It names the issuing threads or processes.",
     .advice = "Read and write in larger pieces, sort accesses by offset, or keep what is used together side "
-              "by side. "
-              "Cache hot blocks. If the accesses must be random, keep many in flight, on a device that does "
-              "not seek.",
+              "by side. Cache hot blocks. If the accesses must be random, keep many in flight, on a device "
+              "that does not seek.",
     .signal = "scattered_share",
     .thresholds = {{"min_scattered_share", 0.75,
                     "The least share of small random requests; a large one counts for each 64 KB"},

@@ -144,15 +144,11 @@ const Registration kPattern({
         "in flight than the device takes, or a scheduler that does not suit it, most of a request's latency "
         "passes before the device has seen it.",
     .rule = "For requests that somebody waits for, it sets the time from insertion to issue against the time "
-            "from "
-            "issue to completion, and looks for a lasting run in which the first is much the longer. It "
-            "names the "
-            "device. The submitters are the victims.",
-    .advice =
-        "Keep no more requests in flight than the device serves at once, or raise its queue depth. On a fast "
-        "device try `none` in /sys/block/*/queue/scheduler. If others fill the queue, protect the victim "
-        "with "
-        "ionice or a cgroup's io.latency.",
+            "from issue to completion, and looks for a lasting run in which the first is much the longer. It "
+            "names the device. The submitters are the victims.",
+    .advice = "Keep no more requests in flight than the device serves at once, or raise its queue depth. On "
+              "a fast device try `none` in /sys/block/*/queue/scheduler. If others fill the queue, protect "
+              "the victim with ionice or a cgroup's io.latency.",
     .signal = "queue_over_service",
     .thresholds = {{"min_queue_over_service", 2,
                     "A request is held if it queues this many times its service time"},

@@ -133,16 +133,13 @@ const Registration kPattern({
     .name = "long-sleep",
     .summary = "A working loop sleeps once for far longer than it usually does",
     .story = "A loop paces itself with short sleeps. One of them is far longer: a wrong unit, a retry delay, "
-             "or a sleep "
-             "left in from debugging. Nothing is busy and nothing fails, but the work stops.",
+             "or a sleep left in from debugging. Nothing is busy and nothing fails, but the work stops.",
     .rule = "A call of nanosleep or clock_nanosleep sleeps many times longer than any of the thread's sleeps "
-            "before and "
-            "after it. Waits for an event, late timers, and long sleeps that recur regularly or often do not "
-            "count. "
-            "Names the thread.",
-    .advice = "Find the call with `perf trace -e clock_nanosleep --call-graph dwarf --duration 100 -p PID`, "
-              "and check how its "
-              "argument is worked out. If it waits for something to happen, wait on that instead.",
+            "before and after it. Waits for an event, late timers, and long sleeps that recur regularly or "
+            "often do not count. Names the thread.",
+    .advice =
+        "Find the call with `perf trace -e clock_nanosleep --call-graph dwarf --duration 100 -p PID`, and "
+        "check how its argument is worked out. If it waits for something to happen, wait on that instead.",
     .signal = "factor",
     .thresholds = {{"min_factor", 5, "A sleep over the longest of those around it"},
                    {"min_sleep_ms", 150,

@@ -223,11 +223,9 @@ const Registration kPattern({
     .story =
         "Blocks that are allocated and never freed add up for as long as the process runs. They push out the "
         "page cache, then cause swapping, and at last an OOM kill.",
-    .rule =
-        "Follows the live bytes of each call site. It looks for steady growth that is not given back, has "
-        "not "
-        "levelled off, and does not merely replace blocks from before the trace. A job that starts or ends "
-        "within the trace and never pauses has to grow far more. It names the call site.",
+    .rule = "Follows the live bytes of each call site. It looks for steady growth that is not given back, "
+            "has not levelled off, and does not merely replace blocks from before the trace. A job that "
+            "starts or ends within the trace and never pauses has to grow far more. It names the call site.",
     .advice =
         "Find who owns the blocks from this site, and the path on which they are not freed. If they are a "
         "cache or a queue, give it a bound.",

@@ -21,12 +21,12 @@ std::string advice_for(Scope scope) {
   switch (scope) {
     case Scope::kMachine:
       return "The trigger only asked last: the task list in dmesg shows who held the memory. Cap that "
-             "process "
-             "with a cgroup's memory.max, add memory or swap, and lower oom_score_adj for what must survive.";
+             "process with a cgroup's memory.max, add memory or swap, and lower oom_score_adj for what must "
+             "survive.";
     case Scope::kCgroup:
       return "The machine may have had memory to spare. Read the cgroup's memory.stat to see what filled it, "
-             "then "
-             "shrink that or raise memory.max. A memory.high below it throttles before anything is killed.";
+             "then shrink that or raise memory.max. A memory.high below it throttles before anything is "
+             "killed.";
     case Scope::kUnknown: break;
   }
   return {};

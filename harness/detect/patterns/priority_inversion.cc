@@ -140,18 +140,16 @@ const Registration kPattern({
     .name = "priority-inversion",
     .summary = "An urgent thread waits for a lowly one that a middling one keeps off the CPU",
     .story = "A high-priority thread needs a lock that a low-priority thread holds. A thread of medium "
-             "priority takes the "
-             "CPU from the holder, and so, for as long as it likes, outranks the most urgent of the three.",
+             "priority takes the CPU from the holder, and so, for as long as it likes, outranks the most "
+             "urgent of the three.",
     .rule = "Follows each sleep back along its critical path: to the thread that ended it, and on through "
-            "whatever that "
-            "thread waited for. Most of the sleep is time in which a less urgent thread on that path was "
-            "ready, while a "
-            "thread less urgent than the sleeper had its CPU. A sleep that an unrelated process ends is "
-            "taken for a wait for work. Names the holder and the preempter, and the "
-            "sleeper as victim.",
-    .advice = "Give the mutex priority inheritance (pthread_mutexattr_setprotocol with "
-              "PTHREAD_PRIO_INHERIT), run the "
-              "holder at the waiter's priority, or stop sharing the lock between them.",
+            "whatever that thread waited for. Most of the sleep is time in which a less urgent thread on "
+            "that path was ready, while a thread less urgent than the sleeper had its CPU. A sleep that an "
+            "unrelated process ends is taken for a wait for work. Names the holder and the preempter, and "
+            "the sleeper as victim.",
+    .advice =
+        "Give the mutex priority inheritance (pthread_mutexattr_setprotocol with PTHREAD_PRIO_INHERIT), run "
+        "the holder at the waiter's priority, or stop sharing the lock between them.",
     .signal = "inverted_ms",
     .thresholds = {{"min_lost_ms", 50,
                     "Time for which the holder is kept off the CPU, over sleeps at most a second apart"},

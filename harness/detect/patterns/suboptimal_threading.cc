@@ -123,9 +123,9 @@ class SuboptimalThreading final : public Detector {
                          {"threads", static_cast<double>(tally.threads), min_threads_},
                          {"cpus", static_cast<double>(tally.cpus)},
                          {"duration_ms", to_ms(tally.duration), to_ms(min_duration_)}},
-            .advice = "Size the pool by the CPUs that the process may use (`nproc`, or its cgroup's "
-                      "cpu.max), and queue "
-                      "the work instead of the threads. Each job then ends sooner, and keeps its cache."});
+            .advice =
+                "Size the pool by the CPUs that the process may use (`nproc`, or its cgroup's cpu.max), and "
+                "queue the work instead of the threads. Each job then ends sooner, and keeps its cache."});
   }
 
   void conclude_too_few(Span span, const Tally& tally) {
@@ -161,15 +161,12 @@ class SuboptimalThreading final : public Detector {
 const Registration kPattern({
     .name = "suboptimal-threading",
     .summary = "A program has far more busy threads than CPUs, or too few for its backlog",
-    .story =
-        "With too many busy threads, each spends most of its life queueing behind its siblings, and every "
-        "job is "
-        "slow. With too few, requests pile up behind a saturated worker while other CPUs have nothing to do.",
+    .story = "With too many busy threads, each spends most of its life queueing behind its siblings, and "
+             "every job is slow. With too few, requests pile up behind a saturated worker while other CPUs "
+             "have nothing to do.",
     .rule = "Too many: the busy threads of one process, or the workers that it forked, spend most of their "
-            "time waiting "
-            "behind each other. Too few: a worker that its clients wake never rests, several clients at a "
-            "time sleep "
-            "until it wakes them, and a CPU is idle. Names the process.",
+            "time waiting behind each other. Too few: a worker that its clients wake never rests, several "
+            "clients at a time sleep until it wakes them, and a CPU is idle. Names the process.",
     .advice = "Match the number of busy threads to the CPUs that the process may use.",
     .signal = "waiting_per_running",
     .thresholds = {{"min_waiting_per_running", 1.5,

@@ -213,11 +213,9 @@ const Registration kPattern({
         "A connection retransmits again and again in separate bursts, or its timeouts keep doubling, or many "
         "connections between two hosts retransmit at once. One burst is one loss, and is normal. Names the "
         "connections, in one finding for each pair of hosts.",
-    .advice =
-        "Find where packets are dropped: `tc -s qdisc`, `ip -s link` and `nstat` on both hosts, then the "
-        "path "
-        "with mtr. `ss -ti` sets the retransmits against all segments sent. If they come while connecting, "
-        "check the listener's backlog and any firewall.",
+    .advice = "Find where packets are dropped: `tc -s qdisc`, `ip -s link` and `nstat` on both hosts, then "
+              "the path with mtr. `ss -ti` sets the retransmits against all segments sent. If they come "
+              "while connecting, check the listener's backlog and any firewall.",
     .signal = "retransmits",
     .thresholds = {{"min_retransmits", 10,
                     "Retransmits on one connection, with pauses of about a second at most"},

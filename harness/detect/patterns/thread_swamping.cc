@@ -110,17 +110,13 @@ const Registration kPattern({
     .name = "thread-swamping",
     .summary = "Another program's many threads crowd a thread off the CPU",
     .story = "The scheduler shares a CPU among threads, not among programs. A program that starts many busy "
-             "threads "
-             "takes nearly all of it, and its neighbour, ready to run, spends its time in the queue.",
-    .rule =
-        "A thread runs for a small part of the time that it is ready to run, with sleep left out, and most "
-        "of its "
-        "waiting is behind the busy threads of one other process, or the children of one parent. A thread "
-        "that gave way by its nice value does not count. Names that process or parent, and the threads that "
-        "waited.",
+             "threads takes nearly all of it, and its neighbour, ready to run, spends its time in the queue.",
+    .rule = "A thread runs for a small part of the time that it is ready to run, with sleep left out, and "
+            "most of its waiting is behind the busy threads of one other process, or the children of one "
+            "parent. A thread that gave way by its nice value does not count. Names that process or parent, "
+            "and the threads that waited.",
     .advice = "Put the aggressor in a cgroup of its own, so that it competes as one (`systemd-run --scope -p "
-              "CPUWeight=20`), "
-              "or nice it, confine it to other CPUs, or start fewer threads.",
+              "CPUWeight=20`), or nice it, confine it to other CPUs, or start fewer threads.",
     .signal = "execution_ratio",
     .low_is_bad = true,
     .thresholds = {{"max_execution_ratio", 0.6,

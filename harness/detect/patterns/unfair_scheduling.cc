@@ -180,18 +180,13 @@ const Registration kPattern({
     .name = "unfair-scheduling",
     .summary = "One of several equal threads is starved, or they queue beside an idle CPU",
     .story = "Each CPU is fair only to its own queue. A thread that keeps landing on a crowded CPU falls "
-             "behind its "
-             "equals, and work that ends when the last thread does ends late. Threads that are held on one "
-             "CPU wait "
-             "while another has nothing to do.",
+             "behind its equals, and work that ends when the last thread does ends late. Threads that are "
+             "held on one CPU wait while another has nothing to do.",
     .rule = "Among the threads of one program that have the same priority, one that is always ready gets a "
-            "small part of "
-            "the CPU time of the best served; names it and whoever ran in its place. Or such threads queue "
-            "behind each "
-            "other while a CPU is idle; names their process.",
+            "small part of the CPU time of the best served; names it and whoever ran in its place. Or such "
+            "threads queue behind each other while a CPU is idle; names their process.",
     .advice = "Look for whatever places the threads: `taskset -ap PID`, the cgroup's cpuset.cpus, isolcpus, "
-              "or a daemon "
-              "that moves them. Widen the set, or give each thread a CPU of its own.",
+              "or a daemon that moves them. Widen the set, or give each thread a CPU of its own.",
     .signal = "unfair_ms",
     .thresholds = {{"min_duration_ms", 500, "How long it goes on"},
                    {"max_peer_ratio", 0.4, "A starved thread's CPU time over its best served peer's"},
