@@ -10,6 +10,7 @@
 
 #include "base/files.h"
 #include "model/binaries.h"
+#include "trace/words.h"
 
 namespace patlab::model {
 namespace {
@@ -24,8 +25,7 @@ std::vector<Entry> parse_kallsyms(std::string_view text) {
   std::vector<Entry> entries;
   entries.reserve(text.size() / kUsualLineLength);
   while (!text.empty()) {
-    std::string_view line = text.substr(0, text.find('\n'));
-    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    std::string_view line = trace::take_until(text, '\n');
     if (line.ends_with('\r')) line.remove_suffix(1);
     Entry entry;
     line.remove_prefix(std::from_chars(line.begin(), line.end(), entry.address, 16).ptr - line.begin());

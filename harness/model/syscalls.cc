@@ -8,9 +8,12 @@
 #include <optional>
 #include <utility>
 
+#include "trace/words.h"
+
 namespace patlab::model {
 namespace {
 
+using trace::take_prefix;
 using trace::Tracer;
 
 constexpr Probe kEverySyscall{.kind = Probe::Kind::kSyscall, .name = "*"};
@@ -26,24 +29,19 @@ struct Role {
 
 bool has_field(const trace::EventType& type, std::string_view name) { return type.find(name) >= 0; }
 
-bool strip(std::string_view& name, std::string_view prefix) {
-  if (!name.starts_with(prefix)) return false;
-  name.remove_prefix(prefix.size());
-  return true;
-}
-
 std::optional<Role> role_of(trace::TypeId id, const trace::EventType& type, Tracer tracer) {
   std::string_view name = type.name;
   if (tracer == Tracer::kLttngUser) return std::nullopt;
-  for (const char* prefix : {"compat_", "syscalls:", "raw_syscalls:"}) strip(name, prefix);
+  for (const char* prefix : {"compat_", "syscalls:", "raw_syscalls:"}) take_prefix(name, prefix);
   // Before 2.6, LTTng named each entry after the kernel's function, so its "sys_exit" enters exit().
   if (name == "sys_enter" || (name == "sys_exit" && has_field(type, "ret"))) {
     return Role{id, name == "sys_enter", "", true};
   }
   if (name == "exit_syscall") return Role{id, false};
   const bool lttng = tracer == Tracer::kLttngKernel;
-  const bool exit = strip(name, lttng ? "syscall_exit_" : "sys_exit_");
-  if (!exit && !strip(name, lttng ? "syscall_entry_" : "sys_enter_") && !(lttng && strip(name, "sys_"))) {
+  const bool exit = take_prefix(name, lttng ? "syscall_exit_" : "sys_exit_");
+  if (!exit && !take_prefix(name, lttng ? "syscall_entry_" : "sys_enter_") &&
+      !(lttng && take_prefix(name, "sys_"))) {
     return std::nullopt;
   }
   return Role{id, !exit, name == "unknown" ? "" : name};

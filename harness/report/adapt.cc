@@ -22,10 +22,6 @@ using analysis::AdaptSummary;
 constexpr std::size_t kShownSeries = 20;
 constexpr std::size_t kShownSuspects = 10;
 
-std::string pair_name(const analysis::Series& series) {
-  return short_name(series.parent) + " > " + short_name(series.child);
-}
-
 std::string since_start(const AdaptSummary& summary, Nanos time) {
   return fmt::format("{:.2f} s", to_seconds(time - summary.span.begin));
 }
@@ -77,6 +73,10 @@ std::vector<std::string> never_called(const AdaptSummary& summary) {
 }
 
 }  // namespace
+
+std::string pair_name(const analysis::Series& series) {
+  return short_name(series.parent) + " > " + short_name(series.child);
+}
 
 std::string learned_text(const analysis::Profile& profile) {
   Table table({"SERIES", "KIND", ">CALLS", ">VARIATION", ">BASELINE"});

@@ -8,6 +8,9 @@
 
 namespace patlab::report {
 
+// "caller > callee".
+std::string pair_name(const analysis::Series& series);
+
 std::string learned_text(const analysis::Profile& profile);
 
 // The switches with their reasons, then what each capture shows.

@@ -15,6 +15,7 @@
 #include "base/error.h"
 #include "base/process.h"
 #include "base/span_json.h"
+#include "base/stream.h"
 #include "runtime/disk.h"
 #include "runtime/inducer.h"
 
@@ -248,12 +249,6 @@ stage() {
   done
 }
 stage | stage | stage)";
-
-std::pair<Fd, Fd> make_pipe() {
-  std::array<int, 2> ends{};
-  checked(pipe2(ends.data(), O_CLOEXEC), "pipe");
-  return {Fd(ends[0]), Fd(ends[1])};
-}
 
 std::string read_some(const Fd& pipe) {
   std::array<char, 512> text{};

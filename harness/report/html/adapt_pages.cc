@@ -5,6 +5,7 @@
 
 #include "analysis/adapt_log.h"
 #include "base/text.h"
+#include "report/adapt.h"
 #include "report/html/charts.h"
 #include "report/html/pictures.h"
 #include "report/html/result_pages.h"
@@ -54,10 +55,10 @@ Json band_json(const History& band, const Observed& clock) {
 Json course_picture(const analysis::AdaptHead& head, std::size_t index, const Course& course,
                     const Observed& clock) {
   const analysis::Series& series = head.profile.series[index];
-  Json picture = blank_picture(
-      fmt::format("adapt-{}", index + 1), short_name(series.parent) + " > " + short_name(series.child),
-      course.switches == 0 ? "Tracing was never switched on."
-                           : fmt::format("Times that tracing was switched on: {}.", course.switches));
+  Json picture = blank_picture(fmt::format("adapt-{}", index + 1), pair_name(series),
+                               course.switches == 0
+                                   ? "Tracing was never switched on."
+                                   : fmt::format("Times that tracing was switched on: {}.", course.switches));
   picture["reading"] =
       "Each dot is one period's reading, and the band is where the forecast expected it. Anomalies raise the "
       "score. Tracing goes on above the upper threshold, and off below the lower.";
