@@ -1,20 +1,26 @@
 # The front door. CMake does the work; docs/contributing.md lists the targets.
 JOBS ?= $(shell nproc)
-WERROR ?= ON
+# A compiler that we have not met may have new warnings.
+WERROR ?= $(shell grep -qsE '^1[23]\.' /etc/debian_version && echo ON || echo OFF)
+PREFIX ?= /usr/local
 BUILD = cmake --build build -j $(JOBS) --target
 export CCACHE_BASEDIR := $(CURDIR)
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: all setup setup-dev build/patlab target test check-patterns check-live check-programs validate corpus pictures bench lint format clean
+.PHONY: all setup setup-test setup-dev build/patlab target install package test check-patterns check-live
+.PHONY: check-programs check-sanitizers check-install validate corpus pictures bench lint format clean
 
 all: build/build.ninja
 	@$(BUILD) all
 
 setup:
-	@ci/setup ci/packages.txt
+	@ci/setup run library build
+
+setup-test:
+	@ci/setup run library build test
 
 setup-dev:
-	@ci/setup ci/packages.txt ci/packages-dev.txt
+	@ci/setup run library build test dev
 
 build/build.ninja: | setup
 	@cmake -S . -B build -G Ninja -DPATLAB_WERROR=$(WERROR) --log-level=WARNING
@@ -25,7 +31,14 @@ build/patlab: build/build.ninja
 target: build/build.ninja
 	@$(BUILD) $(T)
 
-test: setup-dev all
+install: all
+	@cmake --install build --prefix '$(PREFIX)' >/dev/null
+
+package: all
+	@ci/setup package
+	@$(BUILD) package
+
+test: setup-test all
 	@$(BUILD) tests
 	@ctest --test-dir build -j $(JOBS) --timeout 300 --output-on-failure --no-tests=error --progress
 
@@ -34,7 +47,7 @@ ON_THIS_KERNEL = $(filter-out 0,$(HERE))
 check-patterns: build/build.ninja
 	@$(if $(ON_THIS_KERNEL)$(PATTERNS)$(KERNEL),,$(BUILD) prepare-guest)
 	@$(BUILD) all $(if $(ON_THIS_KERNEL)$(PATTERNS)$(KERNEL),,guest)
-	@$(if $(ON_THIS_KERNEL),test ! -e /etc/patlab-disposable || ci/setup ci/packages-here.txt)
+	@$(if $(ON_THIS_KERNEL),test ! -e /etc/patlab-disposable || ci/setup here)
 	@build/patlab check $(PATTERNS) $(if $(ON_THIS_KERNEL),--here) $(if $(SEED),--seed $(SEED)) \
 	  $(if $(KERNEL),--kernel '$(KERNEL)')
 
@@ -43,6 +56,13 @@ check-live: setup-dev all
 
 check-programs: setup-dev all
 	@ci/programs/run
+
+check-sanitizers: setup-test all
+	@ci/sanitize
+
+check-install:
+	@ci/install/run bookworm
+	@ci/install/run trixie
 
 validate: build/patlab
 	@build/patlab validate

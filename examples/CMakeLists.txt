@@ -1,4 +1,7 @@
-add_executable(example-swamping EXCLUDE_FROM_ALL swamping.cc)
-target_link_libraries(example-swamping PRIVATE patlab::detect)
-set_target_properties(example-swamping PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
-add_dependencies(tests example-swamping)
+# A project of its own, on an installed patlab.
+cmake_minimum_required(VERSION 3.25)
+project(swamping LANGUAGES CXX)
+
+find_package(patlab REQUIRED)
+add_executable(swamping swamping.cc)
+target_link_libraries(swamping PRIVATE patlab::detect)

@@ -1,4 +1,11 @@
+set(folders base testing trace model stats logic analysis detect judge record guest loop report cli agent)
+if(NOT PATLAB_TESTS)
+  list(REMOVE_ITEM folders testing)
+endif()
+if(NOT PATLAB_RECORDS)
+  list(REMOVE_ITEM folders agent)
+endif()
 # Each folder depends only on those before it.
-foreach(folder IN ITEMS base testing trace model stats logic analysis detect judge record guest loop report cli agent)
+foreach(folder IN LISTS folders)
   add_subdirectory(${folder})
 endforeach()

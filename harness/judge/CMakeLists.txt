@@ -1,2 +1,2 @@
 patlab_library(judge SELF_REGISTERING patlab::detect patlab::logic)
-patlab_link_archives(patlab_judge PRIVATE libxxhash)
+patlab_link_modules(patlab_judge PRIVATE libxxhash)

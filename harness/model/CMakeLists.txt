@@ -1,4 +1,4 @@
 patlab_library(model patlab::trace)
 
 # libseccomp is only for the names of system calls, which perf and ftrace give as numbers.
-patlab_link_archives(patlab_model PRIVATE libseccomp libdw)
+patlab_link_modules(patlab_model PRIVATE libseccomp libdw)

@@ -1,2 +1,5 @@
-pkg_check_modules(lttng_ctl REQUIRED IMPORTED_TARGET lttng-ctl)
-patlab_library(record patlab::analysis PkgConfig::lttng_ctl)
+if(PATLAB_RECORDS)
+  patlab_library(record patlab::analysis PkgConfig::lttng_ctl)
+else()
+  patlab_library(record patlab::analysis WITHOUT "/lttng\\.cc$")
+endif()

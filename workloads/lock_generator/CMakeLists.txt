@@ -2,4 +2,4 @@ add_executable(lock-generator main.cc ../runtime/activity.cc ../runtime/contest.
 target_precompile_headers(lock-generator REUSE_FROM product_headers)
 target_include_directories(lock-generator PRIVATE ..)
 target_link_libraries(lock-generator PRIVATE patlab::base)
-set_target_properties(lock-generator PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PATLAB_RESOURCE_DIR}")
+patlab_resource_target(lock-generator)
