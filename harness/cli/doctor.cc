@@ -20,7 +20,8 @@ class Doctor final : public Command {
     }
     print(json_ ? json_document({{"abilities", list}})
                 : table.text() +
-                      "\n`check`, `run` and `record --vm` need only guest and counters. Reading traces needs "
+                      "\n`check`, `run` and `record --vm` need only guest, recording and counters. Reading "
+                      "traces needs "
                       "none.\n");
     return kDone;
   }

@@ -10,6 +10,7 @@
 #include "base/files.h"
 #include "base/process.h"
 #include "cli/guest_input.h"
+#include "record/requirements.h"
 
 namespace patlab::cli {
 namespace {
@@ -43,8 +44,10 @@ std::vector<judge::LockPoint> generate_lock_points(std::size_t count, std::uint6
   constexpr int kMostSpoiltBatches = 5;
   record::Plan plan(analysis::lock_probes());
   plan.tracepoints.clear();
-  record::Errand errand{
-      .argv = {resource_dir() / "lock-generator"}, .plan = plan, .preload = true, .duration = 900 * kSecond};
+  record::Errand errand{.argv = {record::own_program("lock-generator")},
+                        .plan = plan,
+                        .preload = true,
+                        .duration = 900 * kSecond};
   CapturedOutput output;
   const auto site = in_guest ? GuestInput().open(errand) : guest::open_own_site();
 

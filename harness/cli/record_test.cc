@@ -41,7 +41,7 @@ TEST(Doctor, NamesTheFixForMissingTools) {
       {.argv = {patlab, "doctor", "--json"}, .environment = {{"PATH", "/nowhere"}}}, 120 * kSecond);
   const Json guest = parse_json(output.out, "doctor").at("abilities").at(0);
   EXPECT_EQ(guest.at("available"), false);
-  EXPECT_THAT(guest.at("fix").get<std::string>(), HasSubstr("install apt dpkg"));
+  EXPECT_THAT(guest.at("fix").get<std::string>(), HasSubstr("install apt binutils dpkg"));
 }
 
 }  // namespace

@@ -1,13 +1,13 @@
 #include "guest/health.h"
 
-#include <absl/strings/str_join.h>
 #include <unistd.h>
 
-#include <set>
+#include <map>
 
 #include "guest/debian.h"
 #include "guest/qemu.h"
 #include "record/counters.h"
+#include "record/requirements.h"
 #include "record/rights.h"
 
 namespace patlab::guest {
@@ -24,23 +24,26 @@ std::uintmax_t free_bytes(fs::path folder) {
 Ability guest_image(const Cache& cache) {
   // Each program, and the Debian package that has it.
   static const std::map<std::string, std::string> tools = {
-      {"apt-get", "apt"},   {"dpkg-deb", "dpkg"}, {"depmod", "kmod"},  {"mke2fs", "e2fsprogs"},
-      {"gcc-12", "gcc-12"}, {"make", "make"},     {"ldd", "libc-bin"}, {"tar", "tar"}};
-  std::set<std::string> missing;
+      {"apt-get", "apt"},      {"dpkg-deb", "dpkg"}, {"depmod", "kmod"},
+      {"mke2fs", "e2fsprogs"}, {"gcc-12", "gcc-12"}, {"make", "make"},
+      {"ldd", "libc-bin"},     {"tar", "tar"},       {"strip", "binutils"}};
+  std::vector<std::string> missing;
   for (const auto& [program, package] : tools) {
-    if (!find_program(program)) missing.insert(package);
+    if (!find_program(program)) missing.push_back(package);
   }
-  if (!fs::exists(kKeyring)) missing.insert("debian-archive-keyring");
-  if (!missing.empty())
-    return {"guest", false, "tools are missing", "install " + absl::StrJoin(missing, " ")};
-  if (!fs::exists(resource_dir() / "agent") || !fs::exists(resource_dir() / "work")) {
-    return {"guest", false, "the agent and the workloads are not built", "run make"};
-  }
+  if (!fs::exists(kKeyring)) missing.emplace_back("debian-archive-keyring");
+  if (!missing.empty()) return {"guest", false, "tools are missing", record::install_advice(missing)};
   const std::string place = cache.root();
   if (image_is_downloaded(cache)) return {"guest", true, "downloaded to " + place};
   if (free_bytes(cache.root()) < kCacheBytes)
     return {"guest", false, "under 2 GB are free for " + place, "make room, or set PATLAB_CACHE"};
   return {"guest", true, "the first use downloads it to " + place};
+}
+
+Ability recording() {
+  if (fs::exists(resource_dir() / "agent") && fs::exists(resource_dir() / "work"))
+    return {"recording", true, "the agent and the workloads are built"};
+  return {"recording", false, "this build only reads traces", record::kRebuildAdvice};
 }
 
 Ability emulator() {
@@ -81,7 +84,7 @@ Ability lttng_kernel() {
       (find_program("modinfo") && run_process({{"modinfo", "lttng-tracer"}}, 30 * kSecond).exit.ok());
   if (installed) return {"lttng-kernel", true, "its modules are installed"};
   return {"lttng-kernel", false, "`record` takes the kernel's events from perf alone",
-          "install lttng-modules-dkms, if you want it"};
+          record::install_advice({"lttng-modules-dkms"}) + ", if you want it"};
 }
 
 Ability here() {
@@ -97,6 +100,7 @@ Ability here() {
 
 std::vector<Ability> examine_machine() {
   return {guest_image(Cache(default_cache_dir(), {})),
+          recording(),
           emulator(),
           acceleration(),
           counters(),

@@ -11,6 +11,7 @@
 #include "base/interrupt.h"
 #include "base/json.h"
 #include "record/counter_passes.h"
+#include "record/requirements.h"
 #include "record/workload.h"
 
 namespace patlab::record {
@@ -38,7 +39,7 @@ Json run_inducer(std::vector<std::string> tool, Job job, int rounds, const Workl
   // Totals have no timeline.
   job.parameters["lead_ms"] = job.parameters["duration_ms"] = job.parameters["tail_ms"] = 0;
   // Cachegrind copies the command line, which should not tell where patlab is installed.
-  tool.push_back(tool.empty() ? resource_dir() / "work" : "./work");
+  tool.push_back(tool.empty() ? own_program("work") : "./work");
   return run_workload({.argv = std::move(tool), .directory = resource_dir()}, job, hooks);
 }
 

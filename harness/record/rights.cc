@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/process.h"
+#include "record/requirements.h"
 
 namespace patlab::record {
 namespace {
@@ -24,7 +25,7 @@ bool may_watch_a_cpu() {
 }  // namespace
 
 std::optional<Obstacle> perf_obstacle() {
-  if (!find_program("perf")) return Obstacle{"perf is not installed", "install linux-perf"};
+  if (!find_program("perf")) return Obstacle{"perf is not installed", install_advice({"linux-perf"})};
   if (!may_watch_a_cpu()) return Obstacle{"perf may not watch the whole machine", "run as root"};
   if (!in_tracefs("events/header_page")) {
     return Obstacle{"perf cannot read the kernel's tracepoints",

@@ -87,7 +87,9 @@ Truth induce(Stage& stage) {
     sleep_until(timeline.end);
   });
   enlist(victim, 1000);
-  enlist(grower, 0);
+  // The kernel picks again if the victim ends between its check of the limit and its choice. In a cgroup it
+  // may find nobody, and then retries the fault. On the whole machine that would be a panic.
+  enlist(grower, global ? 0 : -1000);
   if (global) {
     lock_running_programs();
     // The victim's pages could all stay on its CPU's own free list, and a second process would be killed.
