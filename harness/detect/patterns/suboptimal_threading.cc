@@ -62,7 +62,7 @@ class SuboptimalThreading final : public Detector {
   Tally& extend(Episodes<Crew::Id, Tally>& episodes, const Census& census, const Crew& crew, int cpus) {
     Tally& tally = episodes.extend(crew.id, census.span);
     const bool lone_child = crew.id.children && crew.members.size() == 1;
-    tally.process = census_.party_of(lone_child ? Crew{{}, crew.members} : crew);
+    tally.process = lone_child ? census_.party_of(Crew{{}, {crew.members.front()}}) : census_.party_of(crew);
     tally.threads = std::max(tally.threads, crew.members.size());
     tally.cpus = std::max(tally.cpus, cpus);
     tally.duration += census.span.length();
