@@ -5,6 +5,7 @@
 #include "guest/initramfs.h"
 #include "guest/modules.h"
 #include "guest/site.h"
+#include "record/requirements.h"
 #include "record/rights.h"
 
 namespace patlab::guest {
@@ -66,12 +67,13 @@ std::unique_ptr<Machine> open_here(const Progress& progress) {
   if (geteuid() != 0) fail("--here needs root");
   catch_interrupts();
   return std::make_unique<LocalSite>(
-      Launch{{resource_dir() / "agent", "disposable", modules_for_running_kernel(progress)}});
+      Launch{{record::own_program("agent"), "disposable", modules_for_running_kernel(progress)}});
 }
 
 std::unique_ptr<Site> open_own_site() {
-  return std::make_unique<LocalSite>(Launch{
-      .argv = {resource_dir() / "agent", "own", ""}, .fds = {{0, 0}, {1, 1}, {2, 2}}, .foreground = true});
+  return std::make_unique<LocalSite>(Launch{.argv = {record::own_program("agent"), "own", ""},
+                                            .fds = {{0, 0}, {1, 1}, {2, 2}},
+                                            .foreground = true});
 }
 
 }  // namespace patlab::guest

@@ -9,6 +9,7 @@
 #include "guest/site.h"
 #include "guest/toolkit.h"
 #include "guest/virtual_cpus.h"
+#include "record/requirements.h"
 
 namespace patlab::guest {
 namespace fs = std::filesystem;
@@ -40,11 +41,8 @@ class VirtualSite final : public Site {
 
     Layer& layer = layer_.emplace(workspace_.path(), boot_.image.tree);
     const fs::path programs = kGuestProgramDir;
-    if (!fs::exists(resource_dir() / "agent"))
-      fail("{}: missing; run make", (resource_dir() / "agent").string());
-    for (const char* name : {"agent", "work", "libpatlab-preload.so"}) {
-      if (fs::exists(resource_dir() / name)) layer.install(resource_dir() / name, programs / name);
-    }
+    for (const char* name : {"agent", "work", "libpatlab-preload.so"})
+      layer.install(record::own_program(name), programs / name);
     for (const fs::directory_entry& module : fs::directory_iterator(boot_.image.inducers)) {
       layer.install(module.path(), programs / "modules" / module.path().filename());
     }
