@@ -113,6 +113,7 @@ class VirtualSite final : public Site {
 
 std::unique_ptr<Site> open_guest_site(const GuestOptions& options,
                                       const std::function<void(Layer&)>& furnish) {
+  record::own_program("agent");  // Before minutes of downloads.
   catch_interrupts();
   start_janitor();
   return std::make_unique<VirtualSite>(options, furnish);
