@@ -1,5 +1,6 @@
 #include "model/quotas.h"
 
+#include <ranges>
 #include <utility>
 
 #include "model/family.h"
@@ -94,23 +95,23 @@ void Quotas::on_wait(const Stretch& wait) {
   const Nanos earlier_end = is_long ? std::exchange(waiter.long_wait_end, wait.span.end) : kNever;
 
   std::optional<Span> stop = idle;
-  for (auto beat = beats_.rbegin(); beat != beats_.rend(); ++beat) {
-    if (beat->time - wait.span.begin < kShortestStop) break;
-    if (!beat->is_just_before(idle ? idle->end : wait.span.end, beat->time)) continue;
+  for (const Beat& beat : std::views::reverse(beats_)) {
+    if (beat.time - wait.span.begin < kShortestStop) break;
+    if (!beat.is_just_before(idle ? idle->end : wait.span.end, beat.time)) continue;
     if (is_long) waiter.explained_until = wait.span.end;
-    Timer& timer = timers_[beat->timer];
+    Timer& timer = timers_[beat.timer];
     // A group that overran its quota pays the debt back over several periods.
     const bool goes_on = timer.family == family_of(wait.thread) &&
-                         wait.span.begin - timer.released <= beat->time - beat->previous;
-    if (idle || beat->is_just_before(earlier_end, beat->previous) ||
-        (goes_on && beat->is_just_before(earlier_end, timer.released))) {
+                         wait.span.begin - timer.released <= beat.time - beat.previous;
+    if (idle || beat.is_just_before(earlier_end, beat.previous) ||
+        (goes_on && beat.is_just_before(earlier_end, timer.released))) {
       timer.family = family_of(wait.thread);
-      timer.released = beat->time;
+      timer.released = beat.time;
     } else if (!goes_on) {
       continue;
     }
     // A relative of the thread that showed the sign is stopped with it, even if it woke only meanwhile.
-    stop = idle.value_or(Span{wait.span.begin, beat->time});
+    stop = idle.value_or(Span{wait.span.begin, beat.time});
     break;
   }
   if (!stop) return;
