@@ -27,7 +27,12 @@ echo go >&3
 newest() { lttng list | grep -o 'patlab-[0-9-]*' | sort -t - -k 3 -n | tail -n 1; }
 probing() { [[ $(lttng list "$(newest)") == *userspace-probe* ]]; }
 eventually probing
+# The probes have to be hit, so the service gets to serve several requests, of 100 writes each.
+writes() { sed -n 's/^syscw: //p' "/proc/$server/io"; }
+enough=$(($(writes) + 1000))
+served() { (($(writes) >= enough)); }
 sleep 0.3
+eventually served
 kill -INT "$job"
 job_ends_with 0
 kill $server

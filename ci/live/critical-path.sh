@@ -6,9 +6,11 @@ move_into_guest "$@"
 
 ip link set lo up
 
+# The whole of the sleep is in the client's wait, however late the client gets to it.
 cat >"$scratch/serve" <<'SCRIPT'
 #!/bin/sh
-read -r _
+read -r client
+until read -r _ _ state _ <"/proc/$client/stat" && [ "$state" = S ]; do :; done
 sleep 1
 echo done
 SCRIPT
@@ -16,7 +18,7 @@ cat >"$scratch/ask" <<'SCRIPT'
 #!/bin/bash
 echo $$ >"$1"
 exec 3<>/dev/tcp/127.0.0.1/7000
-echo go >&3
+echo $$ >&3
 read -r _ <&3
 SCRIPT
 chmod +x "$scratch/serve" "$scratch/ask"
