@@ -4,9 +4,10 @@ import re
 
 from page import Command
 
-# Commands that are not run from here, and who runs them. The first match counts.
+MAINTAINER = "a maintainer only: it builds, is long, or rewrites the checkout"
+# Who runs what is not run from here, perhaps on other operands. The first match counts.
 RUN_ELSEWHERE = {
-    r"^make (install|package)|^sudo apt install": "ci/install/run",
+    r"^make (install|package|validate)|^sudo apt install": "ci/install/run",
     r"--here|HERE=1": "ci/live/here.sh",
     r"--kernel|KERNEL=": "ci/live/kernels.sh",
     r"^source <\(patlab completion|\| source$": "ci/live/completion.sh",
@@ -14,9 +15,12 @@ RUN_ELSEWHERE = {
     r"^(build/)?patlab check": "make check-patterns, for all cases at once",
     r"^ci/programs/run": "make check-programs",
     r"^ci/bench/run": "make bench",
-    r"^make |^\.?ci/": "a maintainer only: it builds, is long, or rewrites the checkout",
+    r"^make |^\.?ci/": MAINTAINER,
 }
-SECTIONS_RUN_ELSEWHERE = {"from-an-edit-to-a-regression-report": "ci/walkthrough"}
+SECTIONS_RUN_ELSEWHERE = {
+    "from-an-edit-to-a-regression-report": "ci/walkthrough",
+    "4-add-its-runs-to-the-corpus": MAINTAINER,
+}
 
 NEEDS_ROOT = r"^(sudo|lttng|induce) |^perf record.* -a"
 BOOTS_A_GUEST = r"patlab (shell|check|run(?!.* --replay)|sweep(?!.* --threshold))\b| --vm\b"
@@ -33,6 +37,7 @@ PLACEHOLDERS = {
     "blame TRACE": "blame traces/tuning/blame-induced-disk-*.tar.zst",
     "TRACE": f"{SAMPLE}.tar.zst",
     "--tid N": f'--tid "$(jq ".truth.victims[0].tid" {SAMPLE}.json)"',
+    "adapt run -- COMMAND": "adapt run -- timeout 14 ./server",  # It learns for 10 s.
     "COMMAND": "./server --selftest",
     "CORPUS": "traces",
     "PATTERN": "priority-inversion",
