@@ -9,7 +9,7 @@ apt-get install -y -qq --no-install-recommends /kept/patlab.deb
 
 # With the package's dependencies alone.
 run <<'END'
-patlab check irq-latency cache-misses --variant induced
+$GUEST_TURN patlab check irq-latency cache-misses --variant induced
 patlab validate >/dev/null
 patlab run priority-inversion --replay
 END
@@ -23,7 +23,8 @@ run offline <<'END'
 step() {
   python3 -c 'import sys, yaml
 jobs = yaml.safe_load(open("/usr/share/doc/patlab/examples/workflow.yml"))["jobs"].values()
-print(next(step["run"] for job in jobs for step in job["steps"] if step.get("name") == sys.argv[1]))' "$1" | bash -e
+print(next(step["run"] for job in jobs for step in job["steps"] if step.get("name") == sys.argv[1]))' "$1" |
+    $GUEST_TURN bash -e
 }
 export PATTERNS="long-sleep lock-bottleneck" SEED=$RANDOM SHARDS=2
 SHARD=1 step Check

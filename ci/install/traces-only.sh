@@ -12,7 +12,7 @@ echo ID=other >/etc/os-release
 run <<'END'
 git clone file:///srv/patlab.git
 cd patlab
-make
+make WERROR=ON
 build/patlab validate >/dev/null
 build/patlab run priority-inversion --replay
 build/patlab report priority-inversion --out page.html

@@ -6,6 +6,7 @@
 
 #include "base/files.h"
 #include "base/json.h"
+#include "record/description.h"
 
 namespace patlab::agent {
 namespace fs = std::filesystem;
@@ -79,8 +80,7 @@ void Captures::begin() {
   for (const fs::directory_entry& saved : fs::directory_iterator(folder_ / kRingFolder))
     fs::rename(saved.path(), before / "lttng");
   write_file(before / "recording.json",
-             json_document(
-                 {{"format", 1}, {"clock", "monotonic"}, {"tracers", {"lttng-kernel"}}, {"snapshot", true}}));
+             json_document(record::describe_recording({{"tracers", {"lttng-kernel"}}, {"snapshot", true}})));
 }
 
 void Captures::trace(const Events& wanted) {

@@ -7,7 +7,6 @@
 #include <set>
 
 #include "base/error.h"
-#include "base/files.h"
 #include "trace/counter_file.h"
 
 namespace patlab::cli {
@@ -99,11 +98,9 @@ std::vector<std::string> check_thread_options(const TraceInput& input, const tra
                                               const std::string& path) {
   Search search(input, trace);
   const std::size_t asked = search.tids.size() + search.pids.size() + search.comms.size();
-  for (const std::filesystem::path& file : trace.other_files()) {
-    for (const trace::CounterTable& table : trace::parse_counters(read_file(file), file)) {
-      search.note(table.process);
-      for (const trace::CounterTable::Row& row : table.rows) search.note(row.party);
-    }
+  for (const trace::CounterTable& table : trace::read_counters(trace.other_files())) {
+    search.note(table.process);
+    for (const trace::CounterTable::Row& row : table.rows) search.note(row.party);
   }
   trace.read(search.selection, search);
 

@@ -11,6 +11,7 @@
 #include "loop/adapt.h"
 #include "loop/markers.h"
 #include "record/counters.h"
+#include "record/description.h"
 
 namespace patlab::loop {
 namespace {
@@ -27,11 +28,6 @@ void write_truth(const CaseResult& result) {
   json["confirmed"] = result.confirmed;
   json["disturbed"] = result.disturbed;
   write_file(result.folder / "truth.json", json_document(json));
-}
-
-std::optional<Span> recorded_window(const fs::path& trace_dir) {
-  const fs::path file = trace_dir / "recording.json";
-  return fs::exists(file) ? get_span(read_json(file).value("window", Json::object())) : std::nullopt;
 }
 
 void add_new(std::vector<std::string>& all, const std::vector<std::string>& more) {
@@ -119,7 +115,7 @@ void Runner::examine(CaseResult& result, const std::vector<judge::Case>& cases,
     if (const auto& own = examinations.front()) result.examined = own->signal;
     // The tracers run for longer than the workload, and a finding that spans the workload has not placed it.
     detect::Diagnosis in_window = *result.diagnosis;
-    if (const auto window = recorded_window(result.folder / "trace")) in_window.span = window;
+    if (const auto window = record::recorded_window(result.folder / "trace")) in_window.span = window;
     result.judgement = judge::judge_run(oracles_, result.planted, in_window, examinations);
   } catch (const Error& error) {
     result.judgement = {Verdict::kBroken, error.what()};

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "base/files.h"
 #include "model/address_spaces.h"
 #include "model/symbols.h"
 
@@ -17,10 +16,7 @@ bool is_miss(Counter counter) { return counter == trace::kBranchMisses || counte
 }  // namespace
 
 Counters::Counters(Model& model) {
-  for (const std::filesystem::path& file : model.trace().other_files()) {
-    for (CounterTable& table : trace::parse_counters(read_file(file), file))
-      tables_.push_back(std::move(table));
-  }
+  tables_ = trace::read_counters(model.trace().other_files());
   for (const trace::EventType& type : model.trace().types()) {
     const auto counter = trace::counter_of(type.name);
     if (counter && is_miss(*counter) && !sampled_.contains(type.source)) count_samples(model, type.source);

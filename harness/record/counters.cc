@@ -11,6 +11,7 @@
 #include "base/interrupt.h"
 #include "base/json.h"
 #include "record/counter_passes.h"
+#include "record/description.h"
 #include "record/requirements.h"
 #include "record/workload.h"
 
@@ -101,7 +102,7 @@ Json count_inducer(const Job& job, const fs::path& folder) {
   return answer;
 }
 
-void describe_recording(const fs::path& folder) {
+void write_description(const fs::path& folder) {
   const bool simulated = counter_tool().kind == CounterTool::kCachegrind;
   Json passes = Json::array();
   for (const CounterPass& pass : kCounterPasses) {
@@ -110,11 +111,9 @@ void describe_recording(const fs::path& folder) {
                                : Json{{"name", pass.name}, {"events", pass.perf_events}});
   }
   write_file(folder / "recording.json",
-             json_document({{"format", 1},
-                            {"clock", "monotonic"},
-                            {"tracers", Json::array({simulated ? "cachegrind" : "perf"})},
-                            {"counters", simulated ? "simulated" : "hardware"},
-                            {"passes", passes}}));
+             json_document(describe_recording({{"tracers", Json::array({simulated ? "cachegrind" : "perf"})},
+                                               {"counters", simulated ? "simulated" : "hardware"},
+                                               {"passes", passes}})));
 }
 
 }  // namespace
@@ -133,7 +132,7 @@ Take take_counters(const Job& job, const fs::path& trace_dir) {
     Json counted = count_inducer(job, trace_dir);
     if (counted.contains("skip")) return {Take::kSkipped, counted["skip"]};
     counted["truth"]["witness"] = timed["truth"]["witness"];
-    describe_recording(trace_dir);
+    write_description(trace_dir);
     return {.status = Take::kDone, .truth_json = json_line(counted["truth"])};
   } catch (const Error& error) {
     return {Take::kBroken, error.what()};
@@ -166,7 +165,7 @@ Exit record_counters(const std::vector<std::string>& command, const fs::path& tr
     // What failed once is not run again.
     if (!exit.ok()) break;
   }
-  describe_recording(trace_dir);
+  write_description(trace_dir);
   return exit;
 }
 

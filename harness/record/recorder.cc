@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/json.h"
+#include "record/description.h"
 #include "record/rights.h"
 
 namespace patlab::record {
@@ -86,16 +87,15 @@ Json Recorder::finish() {
   if (perf_) tracers.push_back("perf");
   utsname system{};
   uname(&system);
-  return {{"format", 1},
-          {"clock", "monotonic"},
-          {"kernel", system.release},
-          {"cpus", sysconf(_SC_NPROCESSORS_ONLN)},
-          {"tracers", tracers},
-          {"left_out", division_.left_out},
-          {"snapshot", ring_},
-          {"window", {{"begin_ns", begin_marker_.end}, {"end_ns", end_marker_.begin}}},
-          {"markers",
-           {marker_json("begin", kBeginMarker, begin_marker_), marker_json("end", kEndMarker, end_marker_)}}};
+  return describe_recording(
+      {{"kernel", system.release},
+       {"cpus", sysconf(_SC_NPROCESSORS_ONLN)},
+       {"tracers", tracers},
+       {"left_out", division_.left_out},
+       {"snapshot", ring_},
+       {"window", {{"begin_ns", begin_marker_.end}, {"end_ns", end_marker_.begin}}},
+       {"markers",
+        {marker_json("begin", kBeginMarker, begin_marker_), marker_json("end", kEndMarker, end_marker_)}}});
 }
 
 }  // namespace patlab::record

@@ -213,10 +213,8 @@ std::string worksheet_html(std::string_view student, std::span<const lab::Hints>
 std::string counts_html(const trace::Trace& trace, std::string_view title) {
   return page(title, [&](Node body) {
     add(body, "p", "Counts that Cachegrind simulated, in a run of the program for each table.");
-    for (const std::filesystem::path& file : trace.other_files()) {
-      for (trace::CounterTable& counts : trace::parse_counters(read_file(file), file))
-        add_counts(body, std::move(counts));
-    }
+    for (trace::CounterTable& counts : trace::read_counters(trace.other_files()))
+      add_counts(body, std::move(counts));
   });
 }
 

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-// Far above what real traces need. docs/traces.md lists them.
+// Far above what real traces need. docs/limits.md lists them.
 namespace patlab::trace {
 
 inline constexpr std::size_t kMostMetadataBytes = std::size_t{64} << 20;

@@ -3,6 +3,7 @@
 #include <absl/strings/ascii.h>
 
 #include "base/error.h"
+#include "base/files.h"
 #include "trace/counter_formats.h"
 
 namespace patlab::trace {
@@ -61,6 +62,14 @@ std::vector<CounterTable> parse_counters(std::string_view text, const std::files
 Party process_of_command(std::string_view command) {
   const std::string_view program = command.substr(0, command.find(' '));
   return {.kind = Party::Kind::kProcess, .comm = std::string(program.substr(program.rfind('/') + 1))};
+}
+
+std::vector<CounterTable> read_counters(const std::vector<std::filesystem::path>& files) {
+  std::vector<CounterTable> tables;
+  for (const std::filesystem::path& file : files) {
+    for (CounterTable& table : parse_counters(read_file(file), file)) tables.push_back(std::move(table));
+  }
+  return tables;
 }
 
 std::string_view bare_event_name(std::string_view perf_event) {

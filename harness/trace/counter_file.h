@@ -51,6 +51,9 @@ bool is_counter_file(std::string_view file);
 // `path` is for error messages and for the pid in Cachegrind's file name.
 std::vector<CounterTable> parse_counters(std::string_view text, const std::filesystem::path& path);
 
+// The tables of all these files, in their order.
+std::vector<CounterTable> read_counters(const std::vector<std::filesystem::path>& files);
+
 // "cycles" for "cycles:pp", "cpu_core/cycles/u" and "cycles/period=1000/".
 std::string_view bare_event_name(std::string_view perf_event);
 

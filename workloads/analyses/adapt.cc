@@ -209,10 +209,7 @@ Call choose_call(const std::string& form, std::mt19937_64& random) {
   return fitting[random() % fitting.size()];
 }
 
-double median(std::vector<Nanos>& lengths) {
-  std::ranges::sort(lengths);
-  return lengths.empty() ? 0 : static_cast<double>(lengths[lengths.size() / 2]);
-}
+double median(const std::vector<Nanos>& lengths) { return static_cast<double>(decile(lengths, 5)); }
 
 Truth induce(Stage& stage) {
   stage.random().seed(stage.random()() ^ std::hash<std::string>()(stage.form()));

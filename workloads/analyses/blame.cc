@@ -150,13 +150,9 @@ Truth induce(Stage& stage) {
   });
   stage.perform();
 
-  const auto median = [](std::vector<Nanos>& lengths) {
-    std::ranges::sort(lengths);
-    return lengths[lengths.size() / 2];
-  };
   const std::string planted = fmt::format("step<{}>", chosen.step);
   return {.culprits = {function_party(planted)},
-          .witness = {{"extra_ms", to_ms(median(on_route) - median(elsewhere))},
+          .witness = {{"extra_ms", to_ms(decile(on_route, 5) - decile(elsewhere, 5))},
                       {"slow_calls", std::ranges::count(calls, true, &Route::slow)}},
           .details = {
               {"kind", waiter.kind},

@@ -87,10 +87,8 @@ class Rounds {
     }
   }
 
-  std::map<std::string, double> witness() {
-    std::ranges::sort(waits_);
-    return {{"median_wait_ms", waits_.empty() ? 0 : to_ms(waits_[waits_.size() / 2])},
-            {"rounds", waits_.size()}};
+  std::map<std::string, double> witness() const {
+    return {{"median_wait_ms", to_ms(decile(waits_, 5))}, {"rounds", waits_.size()}};
   }
 
  private:

@@ -46,11 +46,10 @@ Truth induce(Stage& stage) {
   });
   stage.perform();
 
-  std::ranges::sort(lateness);
   return {.span = timeline.cause(),
           .culprits = {hog.thread()},
           .victims = {victim.thread()},
-          .witness = {{"p90_lateness_ms", lateness.empty() ? 0 : to_ms(lateness[lateness.size() * 9 / 10])},
+          .witness = {{"p90_lateness_ms", to_ms(decile(lateness, 9))},
                       {"run_delay_ms", to_ms(times.waiting)},
                       {"wakeups", lateness.size()}}};
 }

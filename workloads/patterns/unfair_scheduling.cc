@@ -1,5 +1,3 @@
-#include <sched.h>
-
 #include <algorithm>
 
 #include "base/error.h"
@@ -12,17 +10,11 @@ namespace {
 constexpr Nanos kAway = 90 * kMillisecond;
 constexpr Nanos kHome = 5 * kMillisecond;
 
-void move(const Actor& actor, int cpu) {
-  cpu_set_t cpus{};
-  CPU_SET(cpu, &cpus);
-  checked(sched_setaffinity(actor.tid(), sizeof cpus, &cpus), "sched_setaffinity");
-}
-
 double migrations_of(const Actor& actor) {
   return read_counter(fmt::format("/proc/self/task/{}/sched", actor.tid()), "se.nr_migrations");
 }
 
-Actor& peer(Stage& stage, const Placement& placement, Schedstat& times) {
+Actor& peer(Stage& stage, Placement placement, Schedstat& times) {
   return stage.thread(placement, [&] { times = compute_throughout(stage.timeline()); });
 }
 
@@ -41,9 +33,9 @@ Truth starve_one(Stage& stage) {
   const double migrations_before = migrations_of(victim);
   for (Nanos start = timeline.onset; start < timeline.relief; start += kAway + kHome) {
     sleep_until(start);
-    move(victim, stage.induced() ? 1 - home : home);
+    pin(victim.tid(), stage.induced() ? 1 - home : home);
     sleep_until(std::min(start + kAway, timeline.relief));
-    move(victim, home);
+    pin(victim.tid(), home);
   }
   const double migrations = migrations_of(victim) - migrations_before;
   stage.close_window();
@@ -64,9 +56,9 @@ Truth leave_a_cpu_idle(Stage& stage) {
 
   const Timeline& timeline = stage.open_window();
   sleep_until(timeline.onset);
-  move(guest, stage.variant() == Variant::kControl ? home : 1 - home);
+  pin(guest.tid(), stage.variant() == Variant::kControl ? home : 1 - home);
   sleep_until(timeline.relief);
-  move(guest, home);
+  pin(guest.tid(), home);
   stage.close_window();
 
   return {.span = timeline.cause(),

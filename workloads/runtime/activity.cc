@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <ctime>
 #include <sstream>
@@ -63,6 +64,11 @@ Schedstat schedstat(int tid) {
   Schedstat totals;
   if (!(text >> totals.running >> totals.waiting >> totals.slices)) fail("{}: expected three numbers", file);
   return totals;
+}
+
+Nanos decile(std::vector<Nanos> lengths, int tenths) {
+  std::ranges::sort(lengths);
+  return lengths.empty() ? 0 : lengths[lengths.size() * tenths / 10];
 }
 
 std::int64_t read_counter(const std::filesystem::path& file, std::string_view key) {

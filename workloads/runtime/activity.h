@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <string_view>
+#include <vector>
 
 #include "base/time.h"
 
@@ -29,6 +30,9 @@ struct Schedstat {
   std::int64_t slices = 0;
 };
 Schedstat schedstat(int tid = 0);
+
+// The length that so many tenths of them stay below, or 0 if there is none.
+Nanos decile(std::vector<Nanos> lengths, int tenths);
 
 // The number after `key` in a file of "key value" or "key: value" lines, such as /proc/vmstat.
 std::int64_t read_counter(const std::filesystem::path& file, std::string_view key);

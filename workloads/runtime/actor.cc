@@ -29,12 +29,14 @@ void publish(std::atomic<int>& word, int value) {
 
 }  // namespace
 
+void pin(int tid, int cpu) {
+  cpu_set_t cpus{};
+  CPU_SET(cpu, &cpus);
+  checked(sched_setaffinity(tid, sizeof cpus, &cpus), "sched_setaffinity");
+}
+
 void place(const Placement& placement) {
-  if (placement.cpu >= 0) {
-    cpu_set_t cpus{};
-    CPU_SET(placement.cpu, &cpus);
-    checked(sched_setaffinity(0, sizeof cpus, &cpus), "sched_setaffinity");
-  }
+  if (placement.cpu >= 0) pin(0, placement.cpu);
   if (placement.nice != 0) checked(setpriority(PRIO_PROCESS, gettid(), placement.nice), "setpriority");
   if (placement.fifo_priority > 0) {
     const sched_param priority{placement.fifo_priority};

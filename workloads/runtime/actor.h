@@ -16,6 +16,9 @@ struct Placement {
   int fifo_priority = 0;  // Above 0 for SCHED_FIFO.
 };
 
+// 0 is the calling thread.
+void pin(int tid, int cpu);
+
 // Applies to the calling thread.
 void place(const Placement& placement);
 

@@ -15,6 +15,7 @@
 #include "loop/lab/roles.h"
 #include "loop/lab/symbol_files.h"
 #include "model/stacks.h"
+#include "record/description.h"
 #include "trace/counter_file.h"
 #include "trace/select_all.h"
 
@@ -164,7 +165,7 @@ void write_blind_counts(const fs::path& file, Disguise& disguise, const fs::path
 
 void write_blind_copy(const trace::Trace& trace, Disguise& disguise, const fs::path& folder) {
   fs::create_directories(folder);
-  write_file(folder / "recording.json", json_document({{"format", 1}, {"clock", "monotonic"}}));
+  write_file(folder / "recording.json", json_document(record::describe_recording(Json::object())));
   for (const fs::path& file : trace.other_files()) write_blind_counts(file, disguise, folder);
   if (trace.sources().empty()) return;
   BlindEvents events(trace, disguise, folder);

@@ -1,6 +1,5 @@
 #include "loop/lab/survey.h"
 
-#include "base/files.h"
 #include "base/tracers.h"
 #include "loop/lab/roles.h"
 #include "model/stacks.h"
@@ -64,12 +63,10 @@ void survey_events(const trace::Trace& trace, Survey& survey) {
 
 Survey::Survey(const trace::Trace& trace) : begin(trace.first_time().value_or(0)) {
   survey_events(trace, *this);
-  for (const std::filesystem::path& file : trace.other_files()) {
-    for (const trace::CounterTable& table : trace::parse_counters(read_file(file), file)) {
-      tasks.push_back(table.process);
-      for (const trace::CounterTable::Row& row : table.rows) {
-        if (row.party.kind == Party::Kind::kFunction) counted_functions.insert(row.party.name);
-      }
+  for (const trace::CounterTable& table : trace::read_counters(trace.other_files())) {
+    tasks.push_back(table.process);
+    for (const trace::CounterTable::Row& row : table.rows) {
+      if (row.party.kind == Party::Kind::kFunction) counted_functions.insert(row.party.name);
     }
   }
 }

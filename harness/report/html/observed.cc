@@ -2,13 +2,10 @@
 
 #include <algorithm>
 
-#include "base/span_json.h"
-#include "base/stored.h"
+#include "record/description.h"
 #include "report/story.h"
 
 namespace patlab::report {
-
-namespace fs = std::filesystem;
 
 const analysis::Survey& Observed::host(std::string_view name) const {
   const auto found = std::ranges::find(hosts, name, &analysis::Survey::host);
@@ -40,13 +37,10 @@ Observed observe(const Run& run, const trace::Trace& trace, const detect::Settin
   observed.seed = run.seed;
   observed.label = title_of(run.planted.what);
   // Twins have their onset at the same time after the window opens. What comes before is the tracers' start.
-  if (const fs::path file = run.trace / "recording.json"; fs::exists(file)) {
-    interpret_json(file.string(), [&] {
-      const Span window = get_span(read_json(file).value("window", Json::object())).value_or(Span{});
-      if (overlap(window, observed.window) > 0)
-        observed.window = {std::max(window.begin, observed.window.begin),
-                           std::min(window.end, observed.window.end)};
-    });
+  if (const auto window = record::recorded_window(run.trace)) {
+    if (overlap(*window, observed.window) > 0)
+      observed.window = {std::max(window->begin, observed.window.begin),
+                         std::min(window->end, observed.window.end)};
     observed.diagnosis.span = observed.window;
   }
   return observed;
