@@ -17,6 +17,11 @@ class Episodes {
   Tally& extend(const Key& key, Span moment) { return open_[key].extend(moment, gap_, on_close_); }
 
   bool is_open(const Key& key) const { return open_.contains(key); }
+  // Null if it has no open episode.
+  Tally* find(const Key& key) {
+    const auto entry = open_.find(key);
+    return entry == open_.end() ? nullptr : &entry->second.tally();
+  }
   void drop(const Key& key) { open_.erase(key); }
 
   // Closes those that no moment from `now` on could extend.

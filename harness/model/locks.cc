@@ -44,10 +44,12 @@ struct Record : Lock {
   std::int64_t releases = 0;
   int waiters = 0;
   Nanos awaited_since = 0;
+  bool ownerless = false;  // Used as a semaphore: its holder waited for it, and somebody else released it.
 };
 
 struct OpenHold {
   std::uint64_t lock_serial;
+  std::uint64_t address;
   Nanos begin;
   std::uint64_t site;
   Nanos waited;
@@ -76,6 +78,8 @@ std::uint64_t bit_of(std::uint64_t address) {
   return std::uint64_t{1} << (address * 0x9e3779b97f4a7c15U >> 58);
 }
 
+bool reads(const Request& request) { return (request.kind & ~kProcessShared) == kReadKind; }
+
 std::uint64_t address_in(const trace::Value& value) { return static_cast<std::uint64_t>(value.integer); }
 
 }  // namespace
@@ -91,9 +95,12 @@ class Locks::Tracker {
     programs_.ended.connect([this](const ProgramMoment& end) { end_program(end.pid, end.time); });
     threads_.exited.connect([this](const ThreadMoment& exit) { abandon_wait(exit.thread, exit.time); });
     model.losses.connect([this](const trace::Loss& loss) {
-      if (events_.affected_by(loss)) forget_open_state();
+      if (!events_.affected_by(loss)) return;
+      tell_standstill(loss.span.begin, false);
+      forget_open_state();
     });
     model.end.connect([this](Span trace) {
+      tell_standstill(trace.end, true);
       // Without the kernel's events, a thread that was killed would seem to wait until the end.
       if (!scheduler_.coverage().available()) return;
       threads_.for_each([&](const Thread& thread) { abandon_wait(thread, trace.end); });
@@ -210,6 +217,9 @@ class Locks::Tracker {
   Nanos end_wait(const Thread& thread, Nanos time, std::optional<bool> acquired) {
     std::optional<OpenWait>& open = lockers_[thread].wait;
     if (!open) return 0;
+    const bool in_vain =
+        open->tries > 0 ? open->tries >= kFewestPolls && acquired != true : acquired == false;
+    if (in_vain && may_be_stuck(thread, *open)) tell_standstill(time, thread.exiting);
     const OpenWait wait = *std::exchange(open, std::nullopt);
     Record* lock = find(thread.pid, wait.request.address);
     if (lock == nullptr) return 0;
@@ -231,6 +241,43 @@ class Locks::Tracker {
     return span.length();
   }
 
+  // Spares the list of all waiters for an ordinary time-out, and for all but the first of a process's killed
+  // threads.
+  bool may_be_stuck(const Thread& thread, const OpenWait& wait) {
+    const Record* lock = find(thread.pid, wait.request.address);
+    if (lock == nullptr) return false;
+    if (lock->kind != Lock::Kind::kReadWrite) {
+      const Thread* holder = threads_.find(lock->holder);
+      const Locker* locker = holder != nullptr ? lockers_.find(*holder) : nullptr;
+      if (locker == nullptr || !locker->wait) return false;
+    }
+    return !lockers_[thread].holds.empty() ||
+           (thread.exiting && std::exchange(dying_, thread.pid) != thread.pid);
+  }
+
+  void tell_standstill(Nanos time, bool last) {
+    if (!facts_.stood_still.connected() || time == last_told_) return;
+    if (last) last_told_ = time;  // The waits that end with it have nothing to add.
+    Standstill still{.last = last};
+    threads_.for_each([&](const Thread& thread) {
+      const Locker* locker = lockers_.find(thread);
+      if (locker == nullptr || !locker->wait) return;
+      const OpenWait& wait = *locker->wait;
+      if (wait.tries > 0 && wait.tries < kFewestPolls) return;
+      Waiter waiter{&thread,
+                    {{thread.pid, wait.request.address}, wait.request.time, reads(wait.request)},
+                    wait.request.site,
+                    wait.tries > 0 ? wait.last_try : time};
+      for (const OpenHold& hold : locker->holds) {
+        const Record* lock = find(thread.pid, hold.address);
+        if (lock != nullptr && lock->serial == hold.lock_serial && !lock->ownerless)
+          waiter.holds.push_back({lock->id, hold.begin, hold.reading});
+      }
+      still.waiters.push_back(std::move(waiter));
+    });
+    if (!still.waiters.empty()) facts_.stood_still(still);
+  }
+
   void acquire(const Thread& thread, const Request& request) {
     Record& lock = requested(thread, request);
     Nanos waited = 0;
@@ -244,13 +291,14 @@ class Locks::Tracker {
 
     std::vector<OpenHold>& holds = lockers_[thread].holds;
     if (const auto own = hold_of(holds, lock); own != holds.end()) {
+      if (waited > 0) lock.ownerless = true;
       ++own->depth;
       ++lock.recursions;
       return;
     }
-    const bool reading = (request.kind & ~kProcessShared) == kReadKind;
+    const bool reading = reads(request);
     if (holds.size() == kDeepestNesting) holds.erase(holds.begin());
-    holds.push_back({lock.serial, request.time, request.site, waited, reading});
+    holds.push_back({lock.serial, request.address, request.time, request.site, waited, reading});
     ++lock.acquisitions;
     lock.holder = reading ? 0 : thread.tid;
     lock.holder_site = request.site;
@@ -321,6 +369,7 @@ class Locks::Tracker {
     if (table == tables_.end()) return;
     const auto is_awaited = [](const auto& entry) { return entry.second.waiters > 0; };
     if (scheduler_.coverage().available() && std::ranges::any_of(table->second, is_awaited)) {
+      tell_standstill(time, true);
       threads_.for_each([&](const Thread& thread) {
         if (thread.pid == pid) abandon_wait(thread, time);
       });
@@ -346,6 +395,8 @@ class Locks::Tracker {
   Record* recent_ = nullptr;
   std::uint64_t serials_ = 0;
   PerThread<Locker> lockers_;
+  std::int32_t dying_ = -1;
+  std::optional<Nanos> last_told_;
 };
 
 Locks::Locks(Model& model) : tracker_(std::make_unique<Tracker>(model, *this)) {}
