@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "loop/ctf_copy.h"
+#include "model/pace.h"
 #include "model/stacks.h"
 #include "trace/perf/writer.h"
 
@@ -57,6 +58,8 @@ Roles::Roles(const trace::EventType& type)
 }
 
 bool is_left_out(const trace::EventType& type, const trace::Field* field) {
+  // Only some of the corpus's runs list the pace event, which would set them apart.
+  if (field == nullptr && type.name == model::Pace::kProbe.name) return true;
   if (field == nullptr)
     return type.name == "perf:mmap" || has(type, "lttng_ust_statedump:") || has(type, "lttng_ust_lib:");
   return field->kind == Kind::kCompound || field->name.starts_with("context.user_");
