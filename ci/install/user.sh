@@ -10,19 +10,21 @@ run <<'END'
 git clone file:///srv/patlab.git "my work/patlab"
 cd "my work/patlab"
 make check-patterns $CHECK
-make test
-make package
 END
 keep_guest
+run <<<'make -C "my work/patlab" package'
 cp "$HOME/my work/patlab"/build/patlab_*.deb /kept/patlab.deb
+run <<<'make -C "my work/patlab" setup-test'
 
 rm /etc/sudoers.d/stranger
 run offline <<'END'
 cd "my work/patlab"
+make test
 make check-patterns $CHECK PATTERNS=long-sleep
 make validate >/dev/null
-make install PREFIX="$HOME/my programs"
+make install PREFIX="$HOME/first"
 cd
+mv first "my programs"
 rm -rf "my work"
 PATH="$HOME/my programs/bin:$PATH"
 works_anywhere "$HOME/my programs"

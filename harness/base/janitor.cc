@@ -15,12 +15,15 @@ namespace {
 std::atomic<int> orders_fd = -1;
 
 // `sort` holds the names back until the pipe closes, which only our death does. Names that are gone do no
-// harm.
+// harm. If `sort` is killed in mid-name, what is left of that name is no scratch folder's.
+constexpr const char* kScript = R"(sort -z | xargs -0 sh -c '
+  for name; do case $name in */.patlab-??????) [ ! -e "$name" ] || rm -rf -- "$name" ;; esac; done' sh)";
+
 class Janitor {
  public:
   Janitor()
       : pipe_(make_pipe()),
-        process_({.argv = {"/bin/sh", "-c", "sort -z | xargs -0 rm -rf --"},
+        process_({.argv = {"/bin/sh", "-c", kScript},
                   .environment = {{"PATH", "/usr/bin:/bin"}},
                   .directory = "/",
                   .fds = {{0, pipe_.first.get()}},

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "base/sanitized.h"
 #include "testing/program.h"
 #include "testing/synthetic.h"
 
@@ -19,6 +20,7 @@ std::int64_t peak_of_detect(const std::filesystem::path& trace) {
 }
 
 TEST(Memory, OfDetectIsFlatInTheNumberOfEvents) {
+  if (kSanitized) GTEST_SKIP() << "most of the memory is the sanitizer's";
   for (const bool perf : {false, true}) {
     const auto peak = [&](std::uint64_t turns) {
       const ScratchDir scratch;

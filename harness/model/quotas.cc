@@ -14,6 +14,7 @@ constexpr Nanos kShortestStop = 2 * kMillisecond;
 constexpr Nanos kShortestPeriod = 15 * kMillisecond;   // Above the slowest tick's.
 constexpr Nanos kLongestPeriod = 1100 * kMillisecond;  // The kernel allows a second.
 constexpr Nanos kLongSlice = 8 * kMillisecond;
+constexpr int kPeriodsRemembered = 5;
 constexpr std::size_t kMostTimers = 1 << 14;
 constexpr std::size_t kMostBeats = 128;
 
@@ -98,8 +99,10 @@ void Quotas::on_wait(const Stretch& wait) {
   for (const Beat& beat : std::views::reverse(beats_)) {
     if (beat.time - wait.span.begin < kShortestStop) break;
     if (!beat.is_just_before(idle ? idle->end : wait.span.end, beat.time)) continue;
-    if (is_long) waiter.explained_until = wait.span.end;
     Timer& timer = timers_[beat.timer];
+    const bool is_known = timer.family == family_of(wait.thread) &&
+                          beat.time - timer.released <= kPeriodsRemembered * (beat.time - beat.previous);
+    if (is_long && is_known) waiter.explained_until = wait.span.end;
     // A group that overran its quota pays the debt back over several periods.
     const bool goes_on = timer.family == family_of(wait.thread) &&
                          wait.span.begin - timer.released <= beat.time - beat.previous;

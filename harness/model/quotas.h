@@ -26,8 +26,9 @@ class Quotas {
 
   Signal<QuotaStop> stopped;
 
-  // Whether a quota is likely behind the wait. That takes less than a stop does: the timer's sign only once.
-  // For a listener to Scheduler::waited that connected after this was made.
+  // Whether a quota is likely behind the wait. That takes less than a stop does: the sign only once, of a
+  // timer that has lately released this program. For a listener to Scheduler::waited that connected after
+  // this was made.
   bool explains(const Stretch& wait) const;
 
  private:

@@ -4,6 +4,7 @@
 #include <fstream>
 #include <random>
 
+#include "base/sanitized.h"
 #include "testing/paths.h"
 #include "trace/fixture_test.h"
 
@@ -18,7 +19,7 @@ constexpr Scenario kSmall{.turns = 12, .turns_in_a_buffer = 3};
 // child that runs them, and leaves the case's number on its standard error.
 [[noreturn]] void mutate(const fs::path& trace, int cases) {
   const rlimit cap{kMemoryCap, kMemoryCap};
-  setrlimit(RLIMIT_DATA, &cap);
+  if (!kSanitized) setrlimit(RLIMIT_DATA, &cap);
   std::vector<fs::path> files = {trace};
   if (fs::is_directory(trace)) files.assign(fs::directory_iterator(trace), {});
   std::erase_if(files, [](const fs::path& file) { return fs::is_directory(file); });

@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include "detect/testing.h"
@@ -87,15 +88,17 @@ TEST(CpuThrottling, ALongQueueOrARealTimeHogExplainsTheWait) {
 }
 
 // Thread 9 wakes 30 ms into each period, and runs for 1 ms in the next, after 7 has had 1 ms.
-Schedule with_light_sibling(int other) {
+Schedule late_sibling(int other) {
   Schedule schedule;
   schedule.declare(7, {.parent = 5}).declare(9, {.parent = 5}).run(0, 0, 7);
   for (int now = 0; now < 1000; now += 100) {
     schedule.run(now + 20, 0, other).timer(now + 30, 0, 9).run(now + 100, 0, 7).run(now + 101, 0, 9);
     schedule.run(now + 102, 0, 7, Schedule::kAsleep);
   }
-  return with_timer(schedule, 99);
+  return schedule;
 }
+
+Schedule with_light_sibling(int other) { return with_timer(late_sibling(other), 99); }
 
 TEST(CpuThrottling, ALightSiblingIsAVictimButNoCulprit) {
   EXPECT_EQ(verdict(with_light_sibling(0)),
@@ -105,6 +108,20 @@ TEST(CpuThrottling, ALightSiblingIsAVictimButNoCulprit) {
 TEST(CpuThrottling, TheNeighbourIsNotBlamedForLateWakeUps) {
   EXPECT_EQ(verdict(with_light_sibling(8), "scheduler-latency"), "quiet");
   EXPECT_NE(verdict(with_light_sibling(8)), "quiet");
+}
+
+TEST(CpuThrottling, TimersThatMeetAWaitByChanceExcuseNobody) {
+  Schedule schedule = late_sibling(8);
+  for (int now = 0; now < 1000; now += 100) {
+    for (const int expiry : {49, 99}) {
+      schedule.event(now + expiry, 1, fmt::format("timer_hrtimer_expire_entry hrtimer={} now=0", 1 + now));
+      schedule.event(now + expiry, 1, fmt::format("timer_hrtimer_expire_exit hrtimer={}", 1 + now));
+    }
+  }
+  EXPECT_EQ(verdict(schedule), "quiet");
+  // Nine waits of 71 ms: the first ends no sleep that the trace shows.
+  EXPECT_EQ(verdict(schedule, "scheduler-latency"),
+            "130 ms..1.00 s by thread t8 (8) on thread t9 (9) lost 639 ms");
 }
 
 TEST(CpuThrottling, LossIsNotSilence) { EXPECT_EQ(verdict(bursts(20, 0).lose(150, 850, 0)), "inconclusive"); }

@@ -185,7 +185,9 @@ class Deadlock final : public Detector {
       finding.culprits.push_back(model::lock_party(symbols_, member.wants, member.site, knot.span.begin));
     for (const Knot::Member& member : knot.members) finding.culprits.push_back(member.thread.party());
 
-    finding.summary = describe(first.thread.party());
+    finding.summary = fmt::format("For {}{}, {}", format_duration(knot.stuck),
+                                  knot.lasting ? ", until its process or the trace ended" : "",
+                                  describe(first.thread.party()));
     for (std::size_t i = 0; i < std::min(size, kMostTold); ++i) {
       finding.summary +=
           fmt::format("{} waited for {}, held by {}", i == 0 ? "" : ", which",
@@ -193,8 +195,7 @@ class Deadlock final : public Detector {
                       size == 1 ? "itself" : describe(knot.members[(i + 1) % size].thread.party()));
     }
     if (size > kMostTold) finding.summary += fmt::format(", and so on round {} threads", size);
-    finding.summary += fmt::format(". The cycle stood for {}{}.", format_duration(knot.stuck),
-                                   knot.lasting ? ", until its process or the trace ended" : "");
+    finding.summary += '.';
     if (size == 1) {
       finding.advice =
           "Release the lock before calling code that takes it, or give that code a variant that expects it "

@@ -49,8 +49,8 @@ TEST(Deadlock, NamesTheCycleAndThoseWhoQueueBehindIt) {
             "thread 11 lost 1.90 s");
   EXPECT_EQ(
       diagnosis.findings.at(0).summary,
-      "thread 9 waited for lock 0x1, held by thread 8, which waited for lock 0x2, held by thread 9. The "
-      "cycle stood for 1.90 s, until its process or the trace ended.");
+      "For 1.90 s, until its process or the trace ended, thread 9 waited for lock 0x1, held by thread 8, "
+      "which waited for lock 0x2, held by thread 9.");
 }
 
 TEST(Deadlock, FindsACycleOfAnyLengthButNoChain) {

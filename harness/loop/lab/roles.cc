@@ -58,10 +58,11 @@ Roles::Roles(const trace::EventType& type)
 }
 
 bool is_left_out(const trace::EventType& type, const trace::Field* field) {
-  // Only some of the corpus's runs list the pace event, which would set them apart.
-  if (field == nullptr && type.name == model::Pace::kProbe.name) return true;
-  if (field == nullptr)
+  if (field == nullptr) {
+    // Only the corpus's newer runs list these, which would set them apart.
+    if (type.name == model::Pace::kProbe.name || has(type, "mm_vmscan_kswapd_wake")) return true;
     return type.name == "perf:mmap" || has(type, "lttng_ust_statedump:") || has(type, "lttng_ust_lib:");
+  }
   return field->kind == Kind::kCompound || field->name.starts_with("context.user_");
 }
 

@@ -13,6 +13,7 @@
 #include "base/fd.h"
 #include "base/files.h"
 #include "base/late_library.h"
+#include "base/sanitized.h"
 #include "trace/bounds.h"
 #include "trace/ftrace/ftrace.h"
 #include "trace/naming.h"
@@ -164,7 +165,7 @@ void limit(decltype(RLIMIT_CPU) resource, rlim_t most) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     limit(RLIMIT_CORE, 0);
     limit(RLIMIT_CPU, 5 + (size >> 20));
-    limit(RLIMIT_DATA, std::uint64_t{2} << 30);
+    if (!kSanitized) limit(RLIMIT_DATA, std::uint64_t{2} << 30);
     limit(RLIMIT_FSIZE, kFreeExpansionBytes + kMostExpansion * size);
     const Fd nowhere = Fd::open("/dev/null", O_WRONLY);
     dup2(nowhere.get(), STDOUT_FILENO);
