@@ -71,7 +71,8 @@ class SuboptimalThreading final : public Detector {
   }
 
   void look_for_too_many(const Census& census, const Crew& team) {
-    if (team.members.size() < min_threads_) return;
+    // On average, since a thread that only wakes now and then also spends a while in a long queue.
+    if (ratio(team.running + team.waiting, census.span.length()) < min_threads_ - 0.5) return;
     // Waiting that an idle CPU could have taken is a fault of placement, and waiting behind strangers is
     // theirs.
     const Nanos spare = census.cpus_idle_for(kSpare) * census.span.length();

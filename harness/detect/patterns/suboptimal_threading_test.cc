@@ -30,6 +30,15 @@ TEST(SuboptimalThreading, TwoForEachAreNot) {
   EXPECT_EQ(verdict(pool().rotate(0, 1000, 0, {20, 21}).rotate(0, 1000, 1, {22, 23})), "quiet");
 }
 
+TEST(SuboptimalThreading, AThreadThatOnlyWakesIsNoFourthWorker) {
+  Schedule schedule = pool();
+  for (int now = 0; now < 1000; now += 100) {
+    schedule.rotate(now, now + 96, 0, {20, 21, 22}).timer(now + 70, 0, 23).run(now + 96, 0, 23);
+    schedule.run(now + 97, 0, 20, Schedule::kAsleep);
+  }
+  EXPECT_EQ(verdict(schedule), "quiet");
+}
+
 TEST(SuboptimalThreading, ThreadsThatLeaveACpuIdleAreMisplacedInstead) {
   EXPECT_EQ(verdict(pool().run(0, 1, 0).rotate(0, 1000, 0, {20, 21, 22, 23}).run(0, 2, 0)), "quiet");
 }
