@@ -57,6 +57,7 @@ TEST(Job, SurvivesJson) {
                 {{"x", 0.1}},
                 {"m a=1"},
                 {"tc"},
+                {"perf"},
                 2,
                 Plan({{.name = "a:b", .lttng = "b", .filter = "c", .stacks = true}}),
                 5,
