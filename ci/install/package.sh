@@ -17,9 +17,9 @@ END
 # The library's dependencies are recommended.
 apt-get install -y -qq --no-install-recommends cmake g++ ninja-build python3-yaml libxml2-utils
 apt-get satisfy -y -qq --no-install-recommends "$(dpkg-query -W -f '${Recommends}' patlab)"
-run offline <<<'works_anywhere /usr'
+run_offline <<<'works_anywhere /usr'
 
-run offline <<'END'
+run_offline <<'END'
 step() {
   python3 -c 'import sys, yaml
 jobs = yaml.safe_load(open("/usr/share/doc/patlab/examples/workflow.yml"))["jobs"].values()

@@ -17,7 +17,7 @@ cp "$HOME/my work/patlab"/build/patlab_*.deb /kept/patlab.deb
 run <<<'make -C "my work/patlab" setup-test'
 
 rm /etc/sudoers.d/stranger
-run offline <<'END'
+run_offline <<'END'
 cd "my work/patlab"
 make test
 make check-patterns $CHECK PATTERNS=long-sleep
