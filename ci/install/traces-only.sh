@@ -5,7 +5,7 @@ source "$(dirname "$0")/common"
 add_user
 apt-get update -qq
 git -C /srv/patlab.git show HEAD:ci/packages/{library,build}.txt | grep -vE '^#|lttng|uring|gtest|gmock|benchmark' |
-  xargs apt-get install -y -qq --no-install-recommends zstd
+  xargs apt-get install -y -qq --no-install-recommends zstd nodejs
 rm /etc/debian_version /usr/bin/{apt*,dpkg*} /etc/os-release
 echo ID=other >/etc/os-release
 
